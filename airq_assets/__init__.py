@@ -1,0 +1,1 @@
+"""Gap-free daily maps of ground-level NO2 and PM2.5."""

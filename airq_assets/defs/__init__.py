@@ -1,0 +1,1 @@
+"""Dagster assets, jobs and runs: the only Dagster code."""

@@ -1,0 +1,1 @@
+"""Predictors at places and times."""

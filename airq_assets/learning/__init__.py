@@ -1,0 +1,1 @@
+"""Regressors, folds and scores that know nothing about air."""

@@ -1,0 +1,85 @@
+"""What every source of readings or layers does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from airq_assets.config import Config, Settings
+
+Data = TypeVar("Data")
+
+
+@dataclass(frozen=True)
+class Delivery(Generic[Data]):
+    data: Data | None
+    """None where the source has nothing for the day, such as before a sensor was launched."""
+    is_final: bool = True
+    """A day that the provider may still revise is asked for again on the next run."""
+    note: str = ""
+    """Which product or version the day came from, for its record."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What `airq check` tells of a source without downloading its data."""
+
+    download_bytes: int = 0
+    delay_days: float = 0
+    """How long after a day ends it is usually published."""
+
+
+class Source(ABC, Generic[Data]):
+    """One `[[stations]]` or `[layers.NAME]` table. Creating one reads nothing but the config.
+
+    Modules import their clients and heavy libraries where they use them: every run creates every source.
+    """
+
+    settings_model: ClassVar[type[Settings]]
+    is_download: ClassVar[bool] = False
+    """A download that is final is never fetched again."""
+
+    def __init__(self, name: str, where: str, table: dict[str, object], config: Config, downloads: Path) -> None:
+        self.name = name
+        self.where = where
+        """The table's name in messages, such as `layers.elevation`."""
+        self.settings = self.settings_model.parse(table, where, config.file.parent)
+        self.config = config
+        self.downloads = downloads
+        """This source's own folder in the store, for what spans days. It may not exist yet."""
+
+    @property
+    def description(self) -> str:
+        """Product, cadence and delay, as shown in the Dagster UI."""
+        return (type(self).__doc__ or "").strip()
+
+    @property
+    def credit(self) -> str:
+        """The line that the provider's terms ask users to print."""
+        return ""
+
+    def check(self, days: Sequence[date]) -> None:  # noqa: B027
+        """Raise InputError if files or credentials cannot serve these days. Writes nothing, calls no service."""
+
+    def probe(self, days: Sequence[date]) -> Outlook:
+        """Try the account with a small request, for `airq check`. Writes nothing."""
+        return Outlook()
+
+    def signature(self, day: date) -> str:
+        """A cheap token that changes when a final day has to be read again. Called for every day of every run."""
+        return ""
+
+    def prepare(self, days: Sequence[date]) -> None:  # noqa: B027
+        """Told which days `read` is about to be asked for, so that they can be fetched together."""
+
+    @abstractmethod
+    def read(self, day: date) -> Delivery[Data]:
+        """One local day. Raises NotPublishedError, FetchError or InputError."""
+
+
+def file_signature(paths: Iterable[Path]) -> str:
+    """Changes when one of the files is edited, added or removed. Holds no folder, so that stores can move."""
+    stats = ((path.name, path.stat()) for path in paths if path.exists())
+    return ";".join(f"{name}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for name, stat in stats)

@@ -1,0 +1,1 @@
+"""Grids, sampling, kriging and convolution."""
