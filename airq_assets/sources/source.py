@@ -60,7 +60,7 @@ class Source(ABC, Generic[Data]):
         """The line that the provider's terms ask users to print."""
         return ""
 
-    def check(self, days: Sequence[date]) -> None:  # noqa: B027
+    def check(self, days: Sequence[date]) -> None:
         """Raise InputError if files or credentials cannot serve these days. Writes nothing, calls no service."""
 
     def probe(self, days: Sequence[date]) -> Outlook:
@@ -71,7 +71,7 @@ class Source(ABC, Generic[Data]):
         """A cheap token that changes when a final day has to be read again. Called for every day of every run."""
         return ""
 
-    def prepare(self, days: Sequence[date]) -> None:  # noqa: B027
+    def prepare(self, days: Sequence[date]) -> None:
         """Told which days `read` is about to be asked for, so that they can be fetched together."""
 
     @abstractmethod
