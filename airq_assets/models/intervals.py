@@ -1,0 +1,40 @@
+"""90% intervals from held-out errors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+TAILS = (0.05, 0.95)
+PRIOR_ROWS = 30
+"""The slopes count as having been seen in this many rows, so that a small network keeps sensible ones."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The size of an error is log-linear in a few drivers, and never falls as one of them grows."""
+
+    slopes: np.ndarray
+    tails: np.ndarray
+    """The 5th and 95th percentiles of errors over their size."""
+
+    @classmethod
+    def fit(cls, errors: np.ndarray, drivers: np.ndarray, usual_slopes: np.ndarray) -> Self:
+        """`errors` are observed minus estimated. `drivers` has a row per driver."""
+        from scipy.optimize import minimize
+
+        centred = drivers - drivers.mean(axis=1, keepdims=True)
+        sizes = np.abs(errors) + 1e-9
+
+        def laplace_deviance(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+            scaled = sizes * np.exp(-slopes @ centred)
+            pull = PRIOR_ROWS / len(errors) * (slopes - usual_slopes)
+            return np.log(scaled.mean()) + pull @ (slopes - usual_slopes) / 2, pull - centred @ scaled / scaled.sum()
+
+        slopes = minimize(laplace_deviance, usual_slopes, jac=True, bounds=[(0, 2)] * len(drivers)).x
+        low, high = np.quantile(errors * np.exp(-slopes @ drivers), TAILS)
+        return cls(slopes, np.array([min(low, 0), max(high, 0)]))
+
+    def bounds(self, estimate: np.ndarray, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        size = np.exp(np.tensordot(self.slopes, drivers, 1))
+        return np.maximum(estimate + self.tails[0] * size, 0), estimate + self.tails[1] * size
