@@ -1,0 +1,1 @@
+"""A simulated region whose true concentrations are known, written as the files that a real one would have."""
