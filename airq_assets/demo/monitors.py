@@ -56,7 +56,8 @@ def make_stations(world: World, count: int = DEFAULT_STATIONS) -> pd.DataFrame:
         chance = (appeal[siting] * vacant).ravel()
         cell = np.unravel_index(rng.choice(chance.size, p=chance / chance.sum()), GRID.shape)
         vacant *= km_from(*cell) > 2
-        latitude, longitude = np.round([cells.latitude[cell], cells.longitude[cell]] + rng.uniform(-4e-3, 4e-3, 2), 4)
+        centre = np.array([cells.latitude[cell], cells.longitude[cell]])
+        latitude, longitude = (centre + rng.uniform(-0.004, 0.004, 2)).round(4)
         kind = siting if siting in ("traffic", "industrial") else "background"
         grade = "low-cost" if siting == "low-cost" else "reference"
         rows.append((f"simulated-{index + 1:03}", latitude, longitude, kind, grade))
