@@ -1,0 +1,84 @@
+"""What every source of layers has in common."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import BeforeValidator, Field, field_validator
+
+from airq_assets.config import Settings
+from airq_assets.errors import InputError
+from airq_assets.sources.source import Source
+from airq_assets.spatial.grid import Grid, Raster
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _named_classes(classes: Any) -> Any:
+    return {str(code): code for code in classes} if isinstance(classes, list) else classes
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+"""One name, or a list of them."""
+Codes = Annotated[tuple[int, ...], BeforeValidator(_listed)]
+Classes = Annotated[dict[str, Codes], BeforeValidator(_named_classes)]
+"""A list of class codes, or a table that gives each group of codes a name."""
+
+
+class LayerSettings(Settings):
+    source: str
+    fill: bool | str = False
+    role: str | None = None
+    scale: float = 1000
+    """Metres. A finer layer is reduced to about this."""
+    variable: Names = Field(default=(), min_length=1)
+
+    @field_validator("scale")
+    @classmethod
+    def _is_in_metres(cls, scale: float) -> float:
+        if scale < 10:
+            raise ValueError(f"is in metres and must be at least 10, not {scale:g}")
+        return scale
+
+
+class LayerSource(Source[Raster]):
+    """`read` gives a local day north-up, cropped to the region's surroundings, and on the same grid every day."""
+
+    settings_model: ClassVar[type[Settings]] = LayerSettings
+    settings: LayerSettings
+
+    @property
+    def fill(self) -> bool | str:
+        """Whether gaps are to be filled, or by which method."""
+        return self.settings.fill
+
+    @property
+    def role(self) -> str | None:
+        return self.settings.role
+
+    @property
+    def is_static(self) -> bool:
+        """True only if the config alone shows that every day is the same."""
+        return False
+
+    def raster(self, grid: Grid, values: Mapping[str, np.ndarray], units: Mapping[str, str]) -> Raster:
+        """Turn variables into bands that are named after this layer."""
+        names = {variable: self._band(variable) if len(values) > 1 else self.name for variable in values}
+        if len({name.lower() for name in names.values()}) < len(names):
+            raise InputError(f"{self.where}.variable: two of {', '.join(values)} would get the same column name")
+        bands = {names[variable]: np.ascontiguousarray(band, np.float32) for variable, band in values.items()}
+        return Raster(grid, bands, {names[variable]: units.get(variable, "") for variable in values})
+
+    def _band(self, variable: str) -> str:
+        spelled = re.sub(
+            r"[^\W_]", lambda letter: letter[0] if letter[0].isascii() else f"u{ord(letter[0]):x}", variable
+        )
+        band = "_".join(re.findall(r"[A-Za-z0-9]+", f"{self.name}_{spelled}"))
+        if band.lower() in map(str.lower, self.config.layers):
+            raise InputError(
+                f"{self.where}: its variable '{variable}' becomes '{band}', like another layer. Rename one"
+            )
+        return band

@@ -1,0 +1,119 @@
+"""The files that a layer's `path` stands for, found without opening any."""
+
+import glob
+import hashlib
+import re
+from bisect import bisect_left, bisect_right
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from airq_assets.sources.layers.timing import DAY, SLOW, usual_step
+from airq_assets.sources.source import file_signature
+
+PLACEHOLDER = re.compile(r"\{date(?::([^}]*))?\}")
+DIRECTIVES = {"%Y": r"\d{4}", "%j": r"\d{3}", "%b": "[A-Za-z]{3}", "%B": "[A-Za-z]+"}
+DIRECTIVES |= dict.fromkeys(["%y", "%m", "%d", "%H", "%M"], r"\d\d")
+SIDECARS = (".aux.xml", ".ovr", ".idx", ".tfw", ".prj", ".dbf", ".shx", ".cpg")
+
+
+def directives(pattern: str) -> list[str]:
+    return [found for match in PLACEHOLDER.finditer(pattern) for found in re.findall("%.", match[1] or "%Y%m%d")]
+
+
+def is_pattern(path: Path, folder: Path) -> bool:
+    written = str(_as_written(path, folder))
+    return bool(PLACEHOLDER.search(written) or re.search(r"[*?]|\[.+\]", written))
+
+
+def _as_written(path: Path, folder: Path) -> Path:
+    """Brackets in the name of the config's own folder are not a pattern."""
+    return path.relative_to(folder) if path.is_relative_to(folder) else path
+
+
+class Listing:
+    def __init__(self, path: Path, folder: Path) -> None:
+        pattern = _as_written(path, folder).as_posix()
+        self.directives = directives(pattern)
+        names = (
+            [pattern]
+            if path.is_file()
+            else glob.glob(PLACEHOLDER.sub(_wildcards, pattern), root_dir=folder, recursive=True)
+        )  # noqa: PTH207
+        names = sorted(Path(name).as_posix() for name in names if not name.endswith(SIDECARS))
+        self.stamps: dict[Path, datetime] = {}
+        """What the `{date}` in each file's name says."""
+        if self.directives:
+            expression = _expression(pattern)
+            dated = sorted((stamp, name) for name in names if (stamp := self._stamp(expression, name)))
+            self.stamps = {folder / name: stamp for stamp, name in dated}
+        self.paths = list(self.stamps) if self.directives else [folder / name for name in names]
+        self._dates = [stamp.date() for stamp in self.stamps.values()]
+
+    def _stamp(self, expression: re.Pattern[str], name: str) -> datetime | None:
+        if not (match := expression.fullmatch(name)):
+            return None
+        parts = dict(zip(self.directives, match.groups(), strict=True))
+        try:
+            return datetime.strptime(" ".join(parts.values()), " ".join(parts))
+        except ValueError:
+            return None
+
+    @cached_property
+    def step(self) -> np.timedelta64:
+        """The time between the dates in the names."""
+        if {"%d", "%j"} & {*self.directives}:
+            return usual_step(self.times)
+        return (28 if {"%m", "%b", "%B"} & {*self.directives} else 365) * DAY
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        return np.array(list(self.stamps.values()), "datetime64[s]")
+
+    def first_from(self, day: date) -> list[Path]:
+        """The files of the first date from this day on, or else of the last date."""
+        if not self.directives:
+            return self.paths
+        first = self._dates[min(bisect_left(self._dates, day), len(self._dates) - 1)]
+        return self._between(first, first)
+
+    def near(self, day: date, reach: int) -> list[Path]:
+        """The files that may hold a time within so many days."""
+        if not self.directives:
+            return self.paths
+        first, last = day - timedelta(reach), day + timedelta(reach)
+        if self.step >= SLOW and (earlier := bisect_right(self._dates, first)):
+            first = self._dates[earlier - 1]
+        return self._between(first, last)
+
+    def _between(self, first: date, last: date) -> list[Path]:
+        return self.paths[bisect_left(self._dates, first) : bisect_right(self._dates, last)]
+
+    def signature(self, day: date, reach: int) -> str:
+        if not self.directives:
+            return self._signature_of_all
+        is_past_the_end = self.step >= SLOW and bool(self._dates) and self._dates[-1] <= day
+        return f"{file_signature(self.near(day, reach))};{self.step >= SLOW};{is_past_the_end}"
+
+    @cached_property
+    def _signature_of_all(self) -> str:
+        return hashlib.sha256(file_signature(self.paths).encode(errors="replace")).hexdigest()
+
+
+def _wildcards(placeholder: re.Match[str]) -> str:
+    return re.sub("(%.)+", "*", placeholder[1] or "%Y-%m-%d")
+
+
+def _expression(pattern: str) -> re.Pattern[str]:
+    """Matches a name, with a group for each directive."""
+    wildcards = {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]"}
+    parts = []
+    for token in re.finditer(rf"{PLACEHOLDER.pattern}|\*\*/|\[[^\]]+\]|.", pattern):
+        if token[0].startswith("{date"):
+            pieces = re.findall("%.|.", token[1] or "%Y-%m-%d")
+            parts += [f"({DIRECTIVES[piece]})" if piece in DIRECTIVES else re.escape(piece) for piece in pieces]
+        else:
+            parts.append("[^/]" if token[0].endswith("]") else wildcards.get(token[0], re.escape(token[0])))
+    return re.compile("".join(parts))
