@@ -1,0 +1,51 @@
+"""Cells as text. Long tables repeat themselves, so each distinct cell is interpreted once."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.errors import InputError
+
+
+def cell_error(table: pd.DataFrame, column: str, is_bad: np.ndarray | pd.Series, cause: str) -> InputError:
+    """The error for the first bad row. `cause` continues a sentence that begins with the cell."""
+    position = int(np.argmax(is_bad))
+    cell = table[column].iloc[position]
+    shown = "an empty cell" if pd.isna(cell) or not str(cell).strip() else f"'{str(cell)[:60]}'"
+    return InputError(f"{table.attrs['path']}, row {table.index[position]}, column {column}: {shown} {cause}")
+
+
+def distinct_text(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Codes and the trimmed texts that they index. An absent cell is the empty text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, distinct = column.array.codes, column.array.categories
+    else:
+        codes, distinct = pd.factorize(column)
+    text = pd.Series(distinct).astype("str").str.strip()
+    if pd.api.types.is_float_dtype(distinct):
+        text = text.str.removesuffix(".0")
+    # An absent cell has the code -1, which indexes the end.
+    text = pd.concat([text, pd.Series([""], dtype="str")], ignore_index=True)
+    is_used = np.zeros(len(text), bool)
+    is_used[codes] = True
+    return (np.cumsum(is_used, dtype=np.int32) - 1)[codes], text[is_used].reset_index(drop=True)
+
+
+def map_text(column: pd.Series, convert: Callable[[str], object]) -> pd.Categorical:
+    """`convert` applied to every cell's text. Where it gives None, the result is missing."""
+    codes, text = distinct_text(column)
+    return pd.Categorical([convert(cell) for cell in text]).take(codes)
+
+
+def parse_text(table: pd.DataFrame, column: str) -> pd.Series:
+    codes, text = distinct_text(table[column])
+    return pd.Series(text.array.take(codes), table.index, name=column)
+
+
+def parse_ids(table: pd.DataFrame, column: str) -> pd.Series:
+    """Ids as the text they were, such as 007 or NA. None may be empty."""
+    ids = parse_text(table, column)
+    if (ids == "").any():
+        raise cell_error(table, column, ids == "", "is not an id")
+    return ids
