@@ -136,6 +136,8 @@ class Span(Settings):
 
 class Period(Span):
     step: Literal["day"] = "day"
+    min_hours: int = Field(18, ge=1, le=24)
+    """Valid hours that a daily mean needs."""
 
 
 class SourceTable(Settings):
@@ -220,6 +222,10 @@ def load_config(path: Path) -> Config:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
+    return config_from(table, path)
+
+
+def config_from(table: Mapping[str, Any], path: Path) -> Config:
     config = Config.parse(table, path.name, path.absolute().parent)
     config._file = path.absolute()
     return config

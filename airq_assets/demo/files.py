@@ -1,6 +1,8 @@
 """The simulated world as ordinary files and an `airq.toml`, which take the same path as real ones."""
 
+import tomllib
 from collections.abc import Iterator
+from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -9,8 +11,9 @@ from zlib import crc32
 import numpy as np
 from rasterio.io import MemoryFile
 
+from airq_assets.config import Config, config_from
 from airq_assets.demo import instruments
-from airq_assets.demo.fields import BBOX, GRID
+from airq_assets.demo.fields import BBOX, FIRST_DAY, GRID
 from airq_assets.demo.monitors import DEFAULT_STATIONS, make_readings, make_stations
 from airq_assets.demo.world import DEFAULT_DAYS, World
 from airq_assets.errors import InputError
@@ -31,15 +34,20 @@ def write_demo(folder: Path, days: int = DEFAULT_DAYS, seed: int = 0, stations: 
         world = World(seed, days)
         for name, content in _inputs(world, stations):
             _write_if_changed(folder / "inputs" / f"simulated_{name}", content)
-        _write_if_changed(config, _signed(_config(world)))
+        _write_if_changed(config, _signed(_config(days)))
     except OSError as error:
         raise InputError(f"{folder}: cannot write the demo there: {error.strerror}") from None
     return config
 
 
-def _config(world: World) -> bytes:
+def demo_config(folder: Path) -> Config:
+    """The config that `write_demo` would write by default, without writing anything."""
+    return config_from(tomllib.loads(_config(DEFAULT_DAYS).decode()), folder / "airq.toml")
+
+
+def _config(days: int) -> bytes:
     template = Template(files(__package__).joinpath("airq.toml.template").read_text(encoding="utf-8"))
-    return template.substitute(bbox=list(BBOX), start=world.days[0], end=world.days[-1]).encode()
+    return template.substitute(bbox=list(BBOX), start=FIRST_DAY, end=FIRST_DAY + timedelta(days - 1)).encode()
 
 
 def _signed(config: bytes) -> bytes:

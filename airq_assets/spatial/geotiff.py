@@ -1,19 +1,32 @@
 """The store's own layer files: one float32 band a variable."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rasterio
+from rasterio.io import DatasetWriter, MemoryFile
 
 from airq_assets.spatial.grid import Grid, Raster
 
 
+@contextmanager
+def new_geotiff(path: Path, grid: Grid, **profile: Any) -> Iterator[DatasetWriter]:
+    # GDAL only logs a full disk met while it closes a file. Python's own write raises.
+    with MemoryFile() as memory:
+        with memory.open(
+            width=grid.width, height=grid.height, crs=grid.crs, transform=grid.transform, bigtiff="if_safer", **profile
+        ) as file:
+            yield file
+        path.write_bytes(memory.getbuffer())
+
+
 def write_raster(path: Path, raster: Raster, tags: dict[str, str] | None = None) -> None:
-    grid = raster.grid
-    with rasterio.open(
-        path, "w", driver="GTiff", width=grid.width, height=grid.height, count=len(raster.bands), dtype="float32",
-        crs=grid.crs, transform=grid.transform, nodata=np.nan, tiled=True, interleave="band",
-        compress="zstd", zstd_level=1, bigtiff="if_safer",
+    with new_geotiff(
+        path, raster.grid, driver="GTiff", count=len(raster.bands), dtype="float32", nodata=np.nan,
+        tiled=True, interleave="band", compress="zstd", zstd_level=1,
     ) as file:  # fmt: skip
         for index, (name, values) in enumerate(raster.bands.items(), 1):
             file.write(values.astype("float32", copy=False), index)

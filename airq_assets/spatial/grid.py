@@ -58,6 +58,11 @@ class Grid:
         km_per_unit = crs.axis_info[0].unit_conversion_factor / 1000
         return self.cell_height * km_per_unit, self.cell_width * km_per_unit
 
+    def has_the_cells_of(self, other: "Grid") -> bool:
+        """Equal but for the rounding in a file's coordinates."""
+        is_near = np.allclose(self.bounds, other.bounds, rtol=0, atol=1e-4 * self.cell_width)
+        return is_near and self.crs == other.crs and self.shape == other.shape
+
     def window(self, rows: slice, columns: slice) -> "Grid":
         (top, bottom, _), (left, right, _) = rows.indices(self.height), columns.indices(self.width)
         west, north = self.west + left * self.cell_width, self.north - top * self.cell_height
@@ -72,6 +77,13 @@ class Grid:
             width=-(-self.width // columns),
             height=-(-self.height // rows),
         )
+
+    def reduced_to(self, cells: int) -> "Grid":
+        """The same extent, with at most so many cells a side."""
+        shrink = min(cells / max(self.shape), 1)
+        height, width = (max(round(side * shrink), 1) for side in self.shape)
+        cell_width, cell_height = self.cell_width * self.width / width, self.cell_height * self.height / height
+        return replace(self, cell_width=cell_width, cell_height=cell_height, width=width, height=height)
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> Places:
         x, y = self.west + (columns + 0.5) * self.cell_width, self.north - (rows + 0.5) * self.cell_height

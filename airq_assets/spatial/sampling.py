@@ -6,6 +6,7 @@ import numpy as np
 from airq_assets.spatial.grid import Grid
 from airq_assets.spatial.places import Places
 
+ROWS_AT_ONCE = 64
 NEGLIGIBLE_WEIGHT = 1e-6
 """Rounding must not let the centre of a missing cell borrow its neighbour's value."""
 
@@ -17,8 +18,14 @@ def sample(values: np.ndarray, grid: Grid, places: Places) -> np.ndarray:
 
 def resample(values: np.ndarray, grid: Grid, target: Grid) -> np.ndarray:
     """`sample` at the centre of every cell of another grid."""
-    rows, columns = np.indices(target.shape).reshape(2, -1)
-    return sample(values, grid, target.centres(rows, columns)).reshape(target.shape)
+    if grid.has_the_cells_of(target):
+        return values
+    result = np.empty(target.shape, np.float32)
+    for top in range(0, target.height, ROWS_AT_ONCE):
+        strip = result[top : top + ROWS_AT_ONCE]
+        rows, columns = np.indices(strip.shape).reshape(2, -1)
+        strip[:] = sample(values, grid, target.centres(rows + top, columns)).reshape(strip.shape)
+    return result
 
 
 @numba.njit(cache=True, nogil=True)
