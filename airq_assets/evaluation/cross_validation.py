@@ -1,0 +1,116 @@
+"""Predicts each reading with a model that never saw it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from joblib import cpu_count
+from scipy.spatial import KDTree
+from threadpoolctl import threadpool_limits
+
+from airq_assets.config import Evaluation
+from airq_assets.evaluation.schemes import check_schemes
+from airq_assets.evaluation.splits import Fold, folds_as_given, make_folds
+from airq_assets.features.table import TablePredictors
+from airq_assets.models import BASELINES, RECIPES
+from airq_assets.models.recipe import Recipe, places_of
+
+MOST_FOLDS_AT_ONCE = 4
+"""Each fold in progress holds its own copy of the training rows."""
+READING_COLUMNS = ["station_id", "latitude", "longitude", "type", "time", "value"]
+FIRST_COLUMNS = ["station_id", "date", "scheme", "method", "observed", "predicted", "lower", "upper"]
+
+
+def cross_validate(
+    readings: pd.DataFrame,
+    predictors: TablePredictors,
+    methods: Sequence[str],
+    settings: Evaluation,
+    given_folds: pd.Series | None = None,
+    on_progress: Callable[[str], None] | None = None,
+) -> pd.DataFrame:
+    """A row per scheme, repeat, method and scored reading, for `methods` and the baselines on the same folds.
+
+    `given_folds` has a label for each reading, in order. It replaces the schemes, and its name is the scheme's.
+    `distance_km` is to the nearest monitor handed over for that time, and is missing if there was none.
+    """
+    recipes = {name: RECIPES.load(name) for name in (*methods, *BASELINES)}
+    rounds = _plan(readings, settings, given_folds)
+    predict = partial(predict_fold, readings[READING_COLUMNS], predictors, recipes)
+    described = _describe(readings)
+    results = []
+    # Folds use the cores better than the libraries' own threads. OpenMP's limit is set thread by thread.
+    pool = ThreadPoolExecutor(
+        min(cpu_count(), MOST_FOLDS_AT_ONCE), initializer=threadpool_limits, initargs=(1, "openmp")
+    )
+    with threadpool_limits(1, "blas"), pool:
+        for (scheme, repeat), folds in rounds.items():
+            parts = []
+            for done, part in enumerate(pool.map(predict, folds), 1):
+                parts.append(part)
+                if on_progress:
+                    on_progress(f"{scheme}{f', repeat {repeat + 1}' if repeat else ''}: fold {done} of {len(folds)}")
+            for method in recipes:
+                predicted = pd.concat(part[method] for part in parts).sort_index()
+                results.append(predicted.join(described).assign(scheme=scheme, method=method, repeat=np.int16(repeat)))
+    table = pd.concat(results, ignore_index=True)
+    return table[[*FIRST_COLUMNS, *table.columns.drop(FIRST_COLUMNS)]]
+
+
+def predict_fold(
+    readings: pd.DataFrame, predictors: TablePredictors, recipes: Mapping[str, type[Recipe]], fold: Fold
+) -> dict[str, pd.DataFrame]:
+    """Each recipe's predictions for the fold's scored rows, indexed by their position in `readings`."""
+    if fold.cutoff is not None:
+        predictors = predictors.known_before(fold.cutoff)
+    training = readings.iloc[fold.fitted()].reset_index(drop=True)
+    models = {name: recipe().fit(training, predictors) for name, recipe in recipes.items()}
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in models}
+    for handed_rows, scored_rows in fold.steps():
+        handed, scored = readings.iloc[handed_rows].reset_index(drop=True), readings.iloc[scored_rows]
+        distance_km, places = _nearest_monitor_km(scored, handed), places_of(scored)
+        for name, model in models.items():
+            prediction = model.predict(places, fold.times[scored_rows], handed, predictors)
+            columns = {
+                "predicted": prediction.estimate.astype(float),
+                "lower": prediction.lower.astype(float),
+                "upper": prediction.upper.astype(float),
+                "supported": prediction.supported.astype(bool),
+                "distance_km": distance_km,
+                "fold": np.int32(fold.number),
+            }
+            parts[name].append(pd.DataFrame(columns, index=scored_rows))
+    return {name: pd.concat(frames) for name, frames in parts.items()}
+
+
+def _plan(
+    readings: pd.DataFrame, settings: Evaluation, given_folds: pd.Series | None
+) -> dict[tuple[str, int], list[Fold]]:
+    """All folds by scheme and repeat, so that a scheme that cannot run is refused before any work is done."""
+    if given_folds is not None:
+        return {(str(given_folds.name), 0): folds_as_given(readings, given_folds)}
+    check_schemes(settings.schemes, "evaluation.schemes")
+    return {
+        (scheme, repeat): make_folds(readings, scheme, settings, repeat)
+        for scheme in settings.schemes
+        for repeat in range(settings.repeats)
+    }
+
+
+def _describe(readings: pd.DataFrame) -> pd.DataFrame:
+    dates = pd.arrays.ArrowExtensionArray(pa.array(readings["time"].to_numpy().astype("datetime64[D]")))
+    kept = readings.filter(["station_id", "type", "region", "latitude", "longitude"]).reset_index(drop=True)
+    return kept.assign(date=dates, observed=readings["value"].to_numpy(float))
+
+
+def _nearest_monitor_km(scored: pd.DataFrame, handed: pd.DataFrame) -> np.ndarray:
+    scored_xyz, handed_xyz = places_of(scored).xyz_km, places_of(handed).xyz_km
+    reporting = handed.groupby("time").indices
+    distance_km = np.full(len(scored), np.nan, np.float32)
+    for time, rows in scored.groupby("time").indices.items():
+        if time in reporting:
+            distance_km[rows] = KDTree(handed_xyz[reporting[time]], balanced_tree=False).query(scored_xyz[rows])[0]
+    return distance_km
