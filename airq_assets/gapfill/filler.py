@@ -72,3 +72,11 @@ class Filler(ABC):
     @classmethod
     @abstractmethod
     def load(cls, folder: Path) -> Self: ...
+
+
+def delivered(scene: Scene, day: date) -> np.ndarray:
+    """The band on a day that is known to be present."""
+    values = scene.values(day)
+    if values is None:
+        raise ValueError(f"{scene.variable} is absent on {day}: a day without a delivery is never filled")
+    return values

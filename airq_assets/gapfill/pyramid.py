@@ -1,15 +1,70 @@
-"""Smoothing from coarse to fine, which reaches across a gap of any size at a cost set by the number of cells."""
+"""Moving between a grid and ever coarser ones, each with cells twice as wide."""
 
+import numba
 import numpy as np
-from scipy.ndimage import gaussian_filter, zoom
 
 from airq_assets.spatial.convolution import block_sums
 
 
-def spread(total: np.ndarray, weight: np.ndarray, trust: float = 0.1) -> np.ndarray:
-    """The local `total / weight`, leaning on ever wider surroundings where there is little weight."""
-    if max(total.shape) == 1:
-        return total / np.maximum(weight, 1e-12)
-    coarse = spread(block_sums(total, 2, 2)[0], block_sums(weight, 2, 2)[0], trust)
-    prior = zoom(coarse, 2, order=1, mode="nearest", grid_mode=True)[: total.shape[0], : total.shape[1]]
-    return (gaussian_filter(total, 1.0) + trust * prior) / (gaussian_filter(weight, 1.0) + trust)
+def reduced(values: np.ndarray, most_cells: int) -> np.ndarray:
+    """Block means on the finest level of the pyramid that has no more cells than this. NaN where a block is empty."""
+    shape, factor = values.shape, 1
+    while shape[0] * shape[1] > most_cells:
+        shape, factor = halved(shape), 2 * factor
+    if factor == 1:
+        return values
+    total, count = block_sums(values, factor, factor)
+    return total / np.where(count > 0, count, np.nan)
+
+
+def restored(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Smoothly enlarged from a coarser level of the pyramid to this shape."""
+    return values if values.shape == shape else enlarge(restored(values, halved(shape)), *shape)
+
+
+def halved(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple((cells + 1) // 2 for cells in shape)
+
+
+@numba.njit(cache=True, nogil=True)
+def enlarge(coarse: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Bilinear values on the grid of cells half as wide."""
+    rows, columns = coarse.shape
+    fine = np.empty((height, width), np.float32)
+    line = np.empty(columns + 2, np.float32)
+    near, far = np.float32(0.75), np.float32(0.25)
+    for row in range(height):
+        own, beside = coarse[row // 2], coarse[min(max(row // 2 + 2 * (row % 2) - 1, 0), rows - 1)]
+        for column in range(columns):
+            line[column + 1] = near * own[column] + far * beside[column]
+        line[0], line[-1] = line[1], line[-2]
+        out = fine[row]
+        for column in range(width // 2):
+            out[2 * column] = near * line[column + 1] + far * line[column]
+            out[2 * column + 1] = near * line[column + 1] + far * line[column + 2]
+        if width % 2:
+            out[-1] = near * line[columns] + far * line[columns - 1]
+    return fine
+
+
+@numba.njit(cache=True, nogil=True)
+def shrink(fine: np.ndarray) -> np.ndarray:
+    """The transpose of `enlarge`: each cell's value is shared out among the coarse cells around it."""
+    height, width = fine.shape
+    rows, columns = (height + 1) // 2, (width + 1) // 2
+    coarse = np.empty((rows, columns), np.float32)
+    line = np.empty(2 * columns + 2, np.float32)
+    for row in range(rows):
+        line[:] = 0
+        for offset, share in ((-1, 0.25), (0, 0.75), (1, 0.75), (2, 0.25)):
+            source = min(max(2 * row + offset, 0), 2 * rows - 1)
+            if source < height:
+                values, weight = fine[source], np.float32(share)
+                for column in range(width):
+                    line[column + 1] += weight * values[column]
+        line[0], line[-1] = line[1], line[-2]
+        out = coarse[row]
+        for column in range(columns):
+            inner, outer = line[2 * column + 1] + line[2 * column + 2], line[2 * column] + line[2 * column + 3]
+            out[column] = np.float32(0.75) * inner + np.float32(0.25) * outer
+    return coarse
