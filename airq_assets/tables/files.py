@@ -136,7 +136,7 @@ def read_delimited(
                 column_names=names, skip_rows=skip, encoding=checked, use_threads=False, block_size=2**23
             ),
             pyarrow.csv.ParseOptions(
-                separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, text), include_columns=[names[position] for position in positions]
