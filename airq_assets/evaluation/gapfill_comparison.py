@@ -42,7 +42,7 @@ def compare_fillers(scene: Scene, days: Sequence[date], methods: Sequence[str]) 
     `default_rmse` is the default's on the same cells. `rmse_all` is over all, with holes given the nearest value.
     `seconds` is for filling one day. A method that lacks its layer has only a `note`.
     """
-    seen_days = observed_days(scene, days)
+    seen_days = observed_days(scene.values, days)
     if len(seen_days) < 2:
         raise InputError(f"{scene.variable}: comparing filling methods needs two days with observed cells")
     ever_seen = np.zeros(scene.grid.shape, bool)

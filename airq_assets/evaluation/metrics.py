@@ -147,7 +147,7 @@ def _compare(methods: ByMethod, groups: pd.Categorical, draws: np.ndarray) -> pd
     }
     for method, table in tables.items():
         for baseline in BASELINES:
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # One site gives no interval.
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Few sites give no interval.
                 low, high = np.nanquantile(resampled[method] - resampled[baseline], [0.025, 0.975], axis=0)
             name = f"rmse_minus_{baseline}"
             table[name] = table["rmse"] - tables[baseline]["rmse"]

@@ -56,7 +56,7 @@ def make_folds(readings: pd.DataFrame, scheme: str, settings: Evaluation, repeat
     rng = np.random.default_rng([settings.seed, repeat])
     times = readings["time"].to_numpy()
     day, days = pd.factorize(times.astype("datetime64[D]"), sort=True)
-    location, xyz_km = _locate(readings)
+    location, xyz_km = locate(readings)
     if scheme in {"day", "forward"} and len(days) < 2:
         raise InputError(f"the '{scheme}' scheme needs readings on at least 2 days, and there is {len(days)}")
     if len(xyz_km) < FEWEST_GROUPS:
@@ -84,7 +84,7 @@ def make_folds(readings: pd.DataFrame, scheme: str, settings: Evaluation, repeat
     return folds
 
 
-def _locate(readings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def locate(readings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each reading's location, and the position of each location."""
     station = pd.factorize(readings["station_id"], sort=True)[0]
     xyz_km = places_of(readings.iloc[np.unique(station, return_index=True)[1]]).xyz_km

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+FEWEST_RESAMPLED_SITES = 6
+"""Fewer sites all favour the same of two equally good methods over 5% of the time, by chance."""
+
 
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     return _ratio(np.bincount(group, values), np.bincount(group))
@@ -16,21 +19,26 @@ def scores(observed: np.ndarray, predicted: np.ndarray, group: np.ndarray | None
     """
     if group is None:
         group = np.zeros(len(observed), np.intp)
+    counts = np.bincount(group)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return _ratio(np.bincount(group, values), counts)
+
     error = predicted - observed
-    mean_observed, mean_predicted = group_means(observed, group), group_means(predicted, group)
+    mean_observed, mean_predicted = mean(observed), mean(predicted)
     x, y = observed - mean_observed[group], predicted - mean_predicted[group]
-    variance_x, variance_y = _variance(x, mean_observed, group), _variance(y, mean_predicted, group)
-    covariance, squared_error = group_means(x * y, group), group_means(error**2, group)
+    variance_x, variance_y = _beyond_rounding(mean(x**2), mean_observed), _beyond_rounding(mean(y**2), mean_predicted)
+    covariance, squared_error = mean(x * y), mean(error**2)
     slope = _ratio(covariance, variance_x)
     absolute_error, is_positive = np.abs(error), observed > 0
     relative_error = absolute_error / np.where(is_positive, observed, np.inf)
     return pd.DataFrame(
         {
-            "n": np.bincount(group),
+            "n": counts,
             "r": _ratio(covariance, np.sqrt(variance_x * variance_y)),
             "r2": 1 - _ratio(squared_error, variance_x),
             "rmse": np.sqrt(squared_error),
-            "mae": group_means(absolute_error, group),
+            "mae": mean(absolute_error),
             "mape": 100 * _ratio(np.bincount(group, relative_error), np.bincount(group, is_positive)),
             "bias": mean_predicted - mean_observed,
             "slope": slope,
@@ -69,12 +77,13 @@ def site_draws(sites: int, draws: int = 1000) -> np.ndarray:
 
 
 def resampled_rmse(error: np.ndarray, site: np.ndarray, group: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Each group's RMSE in each of `site_draws`: shape (draws, groups). NaN for a group of a single site."""
+    """Each group's RMSE in each of `site_draws`: shape (draws, groups). NaN for a group of too few sites."""
     shape = draws.shape[1], int(group.max()) + 1
     cell = site * shape[1] + group
     squares = np.bincount(cell, error**2, shape[0] * shape[1]).reshape(shape)
     counts = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
-    return np.where((counts > 0).sum(axis=0) > 1, np.sqrt(_ratio(draws @ squares, draws @ counts)), np.nan)
+    has_enough = (counts > 0).sum(axis=0) >= FEWEST_RESAMPLED_SITES
+    return np.where(has_enough, np.sqrt(_ratio(draws @ squares, draws @ counts)), np.nan)
 
 
 def equal_count_bins(values: np.ndarray, bins: int) -> np.ndarray:
@@ -82,9 +91,8 @@ def equal_count_bins(values: np.ndarray, bins: int) -> np.ndarray:
     return np.searchsorted(np.quantile(values, np.arange(1, bins) / bins), values)
 
 
-def _variance(departures: np.ndarray, means: np.ndarray, group: np.ndarray) -> np.ndarray:
-    variance = group_means(departures**2, group)
-    # What rounding leaves of a constant is no variance.
+def _beyond_rounding(variance: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """What rounding leaves of a constant is no variance."""
     return np.where(variance > 1e-20 * (1 + means**2), variance, 0)
 
 

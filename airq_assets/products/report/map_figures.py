@@ -17,7 +17,6 @@ MOST_PIXELS = 1300
 def station_errors(content: ReportContent, scheme: str, column: str) -> Picture:
     """`column` is `bias` or `rmse`."""
     rows = content.breakdown("station", scheme, content.recipe).join(content.metrics.stations, on="group")
-    rows = rows.sort_values(column, key=abs)
     top = rows[column].abs().quantile(0.98) or 1
     if column == "bias":
         title, label, colours, norm = "Bias", "Predicted − observed", "RdBu_r", Normalize(-top, top)

@@ -36,8 +36,8 @@ def density(content: ReportContent, scheme: str) -> Picture:
     row = content.scores(scheme)
     axes.axline((0, 0), slope=1, color=INK, linewidth=0.8, label="1:1")
     if np.isfinite(row["slope"]):
-        label = f"fit: slope {row['slope']:.2f}, R² {row['r2']:.2f}"
-        axes.axline((0, row["intercept"]), slope=row["slope"], color=COLOURS[5], linestyle="--", label=label)
+        label = f"fitted line, slope {row['slope']:.2f}"
+        axes.axline((0, row["intercept"]), slope=row["slope"], color=COLOURS[5], lw=1.8, linestyle="--", label=label)
     beyond = len(values) - int(counts.sum())
     axes.legend(loc="upper left", title=f"{beyond:,} beyond the axes" if beyond else None, alignment="left")
     axes.set(xlabel=f"Observed ({UNITS})", ylabel=f"Predicted ({UNITS})", xlim=(low, high), ylim=(low, high))

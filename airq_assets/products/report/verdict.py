@@ -27,9 +27,10 @@ def findings(content: ReportContent) -> list[str]:
     for scheme in content.schemes[:2]:
         row = content.scores(scheme)
         setting = SETTINGS.get(scheme, f"On the table's own folds ({scheme})")
+        error = "an RMSE" if paragraphs else "a root-mean-square error (RMSE)"
         sentences = [
-            f"{setting}, {content.recipe} has a root-mean-square error (RMSE) of {row['rmse']:.2f} µg/m³, "
-            f"where readings average {row['mean_observed']:.1f}.",
+            f"{setting}, {content.recipe} has {error} of {_amount(row['rmse'])}, "
+            f"on readings that average {row['mean_observed']:.1f}.",
             *(_against(row, baseline) for baseline in BASELINES if baseline != content.recipe),
         ]
         paragraphs.append(" ".join(sentences))
@@ -52,7 +53,7 @@ def cautions(content: ReportContent) -> list[str]:
     highest = content.breakdown("observed_tenth", scheme, content.recipe).iloc[-1]
     if highest["bias"] < -0.1 * abs(highest["mean_observed"]):
         notes.append(
-            f"Peaks are smoothed: the highest readings average {highest['mean_observed']:.1f} µg/m³ "
+            f"Peaks are smoothed: the highest readings average {_amount(highest['mean_observed'], 1)} "
             f"and are estimated at {highest['mean_predicted']:.1f}."
         )
     for name in content.schemes[:2]:
@@ -63,6 +64,10 @@ def cautions(content: ReportContent) -> list[str]:
     return notes + _distance_cautions(content, scheme)
 
 
+def _amount(value: float, decimals: int = 2) -> str:
+    return f"{value:.{decimals}f}\N{NO-BREAK SPACE}µg/m³"
+
+
 def _against(row: pd.Series, baseline: str) -> str:
     difference, low, high = (row[f"rmse_minus_{baseline}{end}"] for end in ("", "_low", "_high"))
     other = row["rmse"] - difference
@@ -70,18 +75,23 @@ def _against(row: pd.Series, baseline: str) -> str:
     if high < 0:
         return f"It beats {named} by {-difference / other:.1%}."
     if low > 0:
-        return f"It is worse than {named}, by {difference:.2f} µg/m³."
+        return f"It is worse than {named}, by {_amount(difference)}."
+    if pd.isna(low):
+        return f"There are too few sites to rank it against {named}."
     return f"It cannot be told apart from {named}."
 
 
 def _distance_cautions(content: ReportContent, scheme: str) -> list[str]:
     notes = []
     row, bands = content.scores(scheme), content.breakdown("distance", scheme, content.recipe)
-    for band in bands[(bands["n"] >= FEW_READINGS) & (bands["rmse"] > 1.25 * row["rmse"])].itertuples():
-        where = (
-            "On days without monitors" if band.group == NO_MONITOR else f"With the nearest monitor {band.group} away"
+    poor = bands[(bands["n"] >= FEW_READINGS) & (bands["rmse"] > 1.25 * row["rmse"])].set_index("group")["rmse"]
+    if len(far := poor.drop(NO_MONITOR, errors="ignore")):
+        notes.append(
+            f"Errors depend on distance: the RMSE reaches {_amount(far.max())} "
+            f"where the nearest monitor is {far.idxmax()} away."
         )
-        notes.append(f"{where}, the RMSE is {band.rmse:.2f} µg/m³.")
+    if NO_MONITOR in poor:
+        notes.append(f"On days without monitors, the RMSE is {_amount(poor[NO_MONITOR])}.")
     if row["supported"] < 0.95:
         notes.append(f"{1 - row['supported']:.0%} of the scored readings lie outside the area of applicability.")
     predictions = content.predictions
