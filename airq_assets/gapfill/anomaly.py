@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,14 +13,15 @@ import numpy as np
 from airq_assets.gapfill import guides
 from airq_assets.gapfill.days import observed_days, spread_over
 from airq_assets.gapfill.filler import Filler, Scene, delivered
-from airq_assets.gapfill.multiscale import Smoother, interpolated, smoothed, zero_filled
+from airq_assets.gapfill.multiscale import interpolated
 from airq_assets.gapfill.pyramid import restored
-from airq_assets.gapfill.usual import PRIOR_DAYS, Usual
+from airq_assets.gapfill.unseen import with_land_pattern
+from airq_assets.gapfill.usual import Usual
+from airq_assets.gapfill.working import WORKING_CELLS, WorkingScene
 
 USUAL_DAYS = 730
-RECORD_DAYS = 120
-"""So many days are held at once, on the working grid."""
-LAND_NOISE = 1000.0
+GUIDE_DAYS = 120
+"""A longer record is thinned to so many days: more would cost time and change little."""
 
 
 class Anomaly(Filler):
@@ -34,20 +36,21 @@ class Anomaly(Filler):
         self.weights: dict[str, float] = {}
 
     def fit(self, scene: Scene, days: Sequence[date]) -> Self:
-        if not (days := observed_days(scene, days)):
+        working = WorkingScene(scene)
+        if not (days := observed_days(working.values, days)):
             return self
-        usual = Usual.fit(scene.values, spread_over(days, USUAL_DAYS))
-        days = spread_over(days, RECORD_DAYS)
-        others = {}
+        usual = Usual.fit((working if working.grid == scene.grid else scene).values, spread_over(days, USUAL_DAYS))
+        days = spread_over(days, GUIDE_DAYS)
+        statics, others = [], {}
         for variable in scene.others:
-            if not scene.is_static(variable):
-                record = {day: seen for day in days if (seen := guides.working(scene.other(variable, day))) is not None}
-                if record:
-                    others[variable] = Usual.fit(record.get, list(record))
-        record = {day: seen for day in days if (seen := guides.working(scene.values(day))) is not None}
-        self.weights = guides.learn_weights(scene, record, others)
+            read = partial(working.other, variable)
+            if scene.is_static(variable):
+                statics.append(read(days[0]))
+            elif shared_days := observed_days(read, days):
+                others[variable] = Usual.fit(read, shared_days)
+        self.weights = guides.learn_weights(working, days, others)
         self.others = {variable: other for variable, other in others.items() if variable in self.weights}
-        self.usual = _with_land_pattern(_denoised(usual, self.weights), scene, days[0])
+        self.usual = with_land_pattern(_denoised(usual, self.weights), [x for x in statics if x is not None])
         return self
 
     def fill(self, scene: Scene, day: date) -> np.ndarray:
@@ -56,23 +59,20 @@ class Anomaly(Filler):
         if not gaps.any() or (self.usual is None and gaps.all()):
             return values
         usual = self.usual or Usual.fit(scene.values, [day])
-        guess = usual.on(day) + usual.size * restored(self._suggested_anomaly(scene, usual, day), values.shape)
+        suggested = self._suggested_anomaly(WorkingScene(scene), usual.reduced(WORKING_CELLS), day)
+        guess = usual.on(day) + usual.size * restored(suggested, values.shape)
         estimate = guess + usual.size * interpolated((values - guess) / usual.size)
-        lowest = np.fmin(np.fmin.reduce(values, axis=None), usual.values.min())
-        return np.where(gaps, np.maximum(estimate, lowest), values)
+        # A gap never holds a record, so a layer that was never negative stays so.
+        known = np.append(usual.limits, values[~gaps])
+        return np.where(gaps, estimate.clip(known.min(), known.max()), values)
 
     def _suggested_anomaly(self, scene: Scene, usual: Usual, day: date) -> np.ndarray:
-        usual = usual.reduced(guides.WORKING_CELLS)
         anomaly = np.zeros_like(usual.values)
-        for name, weight in self.weights.items():
-            if name in guides.LAGS:
-                guide = guides.nearby_days(scene, usual, day, guides.LAGS[name])
-            elif name in self.others:
-                guide = guides.other_layer(scene, self.others[name], day, name)
-            else:
-                continue
-            if guide is not None:
-                anomaly += weight * guide
+        for name, lag in guides.LAGS.items():
+            if weight := self.weights.get(name):
+                anomaly += weight * guides.nearby_days(scene, usual, day, lag)
+        for variable, other in self.others.items():
+            anomaly += self.weights[variable] * guides.other_layer(scene, other, day, variable)
         return anomaly
 
     def save(self, folder: Path) -> None:
@@ -93,34 +93,9 @@ class Anomaly(Filler):
 
 
 def _denoised(usual: Usual, weights: dict[str, float]) -> Usual:
-    coarse, shape = usual.reduced(guides.WORKING_CELLS), usual.values.shape
+    """Rescale each part of the usual pattern. What is finer than the working grid goes with its finest part."""
+    coarse, shape = usual.reduced(WORKING_CELLS), usual.values.shape
     values = usual.values + weights.get(guides.DETAILS[0], 0) * (usual.values - restored(coarse.values, shape))
     for name, detail in guides.details(coarse).items():
         values += weights.get(name, 0) * restored(detail, shape)
     return replace(usual, values=values)
-
-
-def _with_land_pattern(usual: Usual, scene: Scene, day: date) -> Usual:
-    """Give cells that were seldom or never seen the towns and hills that static layers predict elsewhere."""
-    coarse = usual.reduced(guides.WORKING_CELLS)
-    layers = (guides.working(scene.other(variable, day)) for variable in scene.others if scene.is_static(variable))
-    statics = [np.where(np.isnan(x), smoothed(x), x) for x in (_standardised(x) for x in layers if x is not None)]
-    if not statics:
-        return usual
-    seen, wide = coarse.counts > 0, Smoother(np.minimum(coarse.counts, 1), LAND_NOISE)
-    contrasts = np.column_stack([(x - wide(x))[seen] for x in statics]).astype(float)
-    target = coarse.values - coarse.values[seen].mean()
-    gram = contrasts.T @ contrasts
-    slopes = np.linalg.solve(
-        gram + (0.05 * np.trace(gram) / len(gram) + 1) * np.eye(len(gram)),
-        contrasts.T @ ((target - wide(target)) / coarse.size)[seen],
-    )
-    pattern = np.tensordot(slopes.astype("float32"), statics, 1)
-    missed = restored(pattern - Smoother(coarse.counts)(pattern), usual.values.shape)
-    values = usual.values + PRIOR_DAYS / (usual.counts + PRIOR_DAYS) * usual.size * missed
-    return replace(usual, values=values.clip(usual.values.min(), usual.values.max()))
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    """With long tails, such as population's, drawn in."""
-    return np.arcsinh((values - np.nanmean(values)) / (np.nanstd(values) or 1))

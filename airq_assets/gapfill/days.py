@@ -1,16 +1,16 @@
 """Choosing days to learn from and to test on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 
 import numpy as np
 
-from airq_assets.gapfill.filler import Scene
+Reader = Callable[[date], np.ndarray | None]
 
 
-def observed_days(scene: Scene, days: Sequence[date]) -> list[date]:
+def observed_days(read: Reader, days: Sequence[date]) -> list[date]:
     """Those on which at least one cell was seen."""
-    return [day for day in days if (values := scene.values(day)) is not None and not np.isnan(values).all()]
+    return [day for day in days if (values := read(day)) is not None and not np.isnan(values).all()]
 
 
 def spread_over(days: Sequence[date], most: int) -> list[date]:

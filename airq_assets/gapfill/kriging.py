@@ -29,7 +29,7 @@ class Kriging(ArrayFiller):
 
     def fit(self, scene: Scene, days: Sequence[date]) -> Self:
         rng = np.random.default_rng(0)
-        days = spread_over(observed_days(scene, days), VARIOGRAM_DAYS)
+        days = spread_over(observed_days(scene.values, days), VARIOGRAM_DAYS)
         pairs = [_pairs(scene, day, lag, rng) for day in days for lag in range(self.reach_days + 1)]
         self.state = _fit_variogram(pd.concat(pairs) if pairs else pd.DataFrame())
         return self

@@ -33,7 +33,7 @@ class Learned(ArrayFiller):
     def fit(self, scene: Scene, days: Sequence[date]) -> Self:
         from airq_assets.learning.regressors import Regressor
 
-        seen_days = observed_days(scene, days)
+        seen_days = observed_days(scene.values, days)
         if not seen_days:
             return self
         self.state = _missing_rates(scene, days)

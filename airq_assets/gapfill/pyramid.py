@@ -6,14 +6,17 @@ import numpy as np
 from airq_assets.spatial.convolution import block_sums
 
 
+def block_size(shape: tuple[int, ...], most_cells: int) -> int:
+    """The width, in cells, of a block on the finest level of the pyramid that has no more blocks than this."""
+    return 1 if shape[0] * shape[1] <= most_cells else 2 * block_size(halved(shape), most_cells)
+
+
 def reduced(values: np.ndarray, most_cells: int) -> np.ndarray:
-    """Block means on the finest level of the pyramid that has no more cells than this. NaN where a block is empty."""
-    shape, factor = values.shape, 1
-    while shape[0] * shape[1] > most_cells:
-        shape, factor = halved(shape), 2 * factor
-    if factor == 1:
+    """Block means on that level. NaN where a block is empty."""
+    side = block_size(values.shape, most_cells)
+    if side == 1:
         return values
-    total, count = block_sums(values, factor, factor)
+    total, count = block_sums(values, side, side)
     return total / np.where(count > 0, count, np.nan)
 
 

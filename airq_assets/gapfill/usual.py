@@ -1,6 +1,6 @@
 """What each cell of a layer usually holds at a time of year, and a day's departure from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -9,10 +9,9 @@ from typing import Self
 
 import numpy as np
 
+from airq_assets.gapfill.days import Reader
 from airq_assets.gapfill.multiscale import Smoother, smoothed, zero_filled
 from airq_assets.gapfill.pyramid import reduced, restored
-
-Reader = Callable[[date], np.ndarray | None]
 
 PRIOR_DAYS = 0.3
 """The surroundings count as so many observations of a cell."""
@@ -33,6 +32,8 @@ class Usual:
     counts: np.ndarray
     """On how many days each cell was seen."""
     floor: float
+    limits: np.ndarray
+    """The lowest and the highest value ever seen."""
     seasons: np.ndarray
     """The mean anomaly around each month, on a coarse grid. Empty for a short record."""
 
@@ -40,13 +41,14 @@ class Usual:
     def fit(cls, read: Reader, days: Sequence[date]) -> Self:
         """Reads one day at a time. Each day must be present, and some cell seen."""
         total = counts = np.zeros((), "float32")
-        magnitude = 0.0
+        magnitude, extremes = 0.0, []
         for values in map(read, days):
             assert values is not None
             total, counts = total + zero_filled(values), counts + ~np.isnan(values)
             magnitude += float(np.abs(zero_filled(values)).sum())
+            extremes += [np.nanmin(values), np.nanmax(values)]
         floor = FLOOR * magnitude / float(counts.sum()) or 1.0
-        usual = cls(_cell_means(total, counts), counts, floor, np.empty(0))
+        usual = cls(_cell_means(total, counts), counts, floor, np.array([min(extremes), max(extremes)]), np.empty(0))
         for _ in range(REFINEMENTS):
             usual = usual._refined(read, days)
         return usual
@@ -68,12 +70,14 @@ class Usual:
         return replace(self, values=reduced(self.values, most_cells), counts=reduced(self.counts, most_cells))
 
     def save(self, path: Path) -> None:
-        np.savez(path, values=self.values, counts=self.counts, floor=self.floor, seasons=self.seasons)
+        np.savez(
+            path, values=self.values, counts=self.counts, floor=self.floor, limits=self.limits, seasons=self.seasons
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
-            return cls(saved["values"], saved["counts"], float(saved["floor"]), saved["seasons"])
+            return cls(saved["values"], saved["counts"], float(saved["floor"]), saved["limits"], saved["seasons"])
 
     def _refined(self, read: Reader, days: Sequence[date]) -> Self:
         """Take each day's broad anomaly out first, or a cell's mean shows which days happened to be clear there."""
