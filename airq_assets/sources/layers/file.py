@@ -1,28 +1,31 @@
 """Layers from the user's own files."""
 
 import time
+import zipfile
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import BeforeValidator, Field, field_validator
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from airq_assets.config import ConfigPath
 from airq_assets.errors import InputError
-from airq_assets.sources.layers.layer import Classes, LayerSettings, LayerSource
+from airq_assets.sources.layers.lattice import METRES_PER_DEGREE, lattice
+from airq_assets.sources.layers.layer import Classes, LayerSettings, LayerSource, listed
 from airq_assets.sources.layers.listing import DIRECTIVES, Listing, directives, is_pattern
-from airq_assets.sources.source import Delivery
+from airq_assets.sources.source import Delivery, file_signature
 from airq_assets.spatial.grid import Raster
+from airq_assets.spatial.region import surroundings
 
 if TYPE_CHECKING:
     from airq_assets.sources.layers.grids.archive import Archive
 
 GEOTIFF_SUFFIXES = {".tif", ".tiff"}
-VECTOR_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml", ".gml"}
+VECTOR_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml"}
 LISTING_SECONDS = 2
 """How long a look at the folder is trusted, when only signatures are asked for."""
 
@@ -35,6 +38,8 @@ class FileSettings(LayerSettings):
     accumulation: Literal["none", "hourly", "running"] | None = None
     reduce: Literal["mean", "sum", "classes"] | None = None
     classes: Classes | None = None
+    only: dict[str, Annotated[tuple[str | int, ...], BeforeValidator(listed)]] = Field(default_factory=dict)
+    """For a vector file: the values that its features' attributes must have."""
 
     @field_validator("path")
     @classmethod
@@ -61,6 +66,7 @@ class FileLayer(LayerSource):
     settings: FileSettings
     _listed: tuple[float, Listing] | None = None
     _archive: "Archive | None" = None
+    _density: Raster | None = None
 
     @property
     def description(self) -> str:
@@ -79,15 +85,23 @@ class FileLayer(LayerSource):
         return not self.is_pattern and self.settings.path.suffix.lower() in GEOTIFF_SUFFIXES | VECTOR_SUFFIXES
 
     def signature(self, day: date) -> str:
+        path = self.settings.path
+        if path.suffix.lower() == ".shp":
+            return file_signature(path.with_suffix(suffix) for suffix in (path.suffix, ".dbf", ".prj"))
+        # These two keys decide how hours and class codes are read.
+        meaning = f"{bool(self.fill)};{self.role == 'land_cover'};"
         # A file named after a UTC day may hold hours of the local day before or after.
         is_one_day = self.is_geotiff and "%H" not in self._listing().directives
-        return self._listing().signature(day, reach=0 if is_one_day else 1)
+        return meaning + self._listing().signature(day, reach=0 if is_one_day else 1)
 
     def prepare(self, days: Sequence[date]) -> None:
-        self._listed = self._archive = None
+        self._listed = self._archive = self._density = None
 
     def check(self, days: Sequence[date]) -> None:
         self.prepare(days)
+        if self._is_vector():
+            self._shapes()
+            return
         archive = self._files()
         if not any(archive.has(day) for day in days):
             raise InputError(
@@ -100,12 +114,46 @@ class FileLayer(LayerSource):
                 raise InputError(f"{self.where}: {self.settings.path} has only missing values in the region")
 
     def read(self, day: date) -> Delivery[Raster]:
+        if self._is_vector():
+            return Delivery(self._read_density())
         archive = self._files()
         found = archive.read(day)
         if found is None:
             return Delivery(None, note="the files do not cover the whole day")
         note = f"the files do not cover the whole day for {', '.join(found.lacking)}" if found.lacking else ""
         return Delivery(self.raster(archive.stack.frame.grid, found.values, found.units), note=note)
+
+    def _is_vector(self) -> bool:
+        path = self._paths()[0]
+        if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                return any(name.lower().endswith((".shp", ".gpkg")) for name in archive.namelist())
+        return path.suffix.lower() in VECTOR_SUFFIXES
+
+    def _shapes(self) -> np.ndarray:
+        from airq_assets.sources.layers.densities import shapes_near
+
+        if self._listing().directives:
+            raise InputError(f"{self.where}.path: vector files make a static layer, so it cannot hold {{date}}")
+        return shapes_near(self._paths(), self.settings, surroundings(self.config.region), self.where)
+
+    def _read_density(self) -> Raster:
+        from airq_assets.sources.layers.densities import density
+
+        if self._density is None:
+            cell = self.settings.scale / METRES_PER_DEGREE
+            grid = lattice(surroundings(self.config.region), cell, cell, self.where)
+            values, units = density(self._shapes(), grid)
+            self._density = self.raster(grid, {"density": values}, {"density": units})
+        return self._density
+
+    def _paths(self) -> list[Path]:
+        if not (paths := self._listing().paths):
+            problem = "matches no file" if self.is_pattern else "does not exist"
+            raise InputError(f"{self.where}.path: {self.settings.path} {problem}")
+        if paths[0].is_dir():
+            raise InputError(f"{self.where}.path: {paths[0]} is a folder. Name its files, as in folder/*.nc")
+        return paths
 
     def _listing(self) -> Listing:
         if self._listed is None or time.monotonic() - self._listed[0] > LISTING_SECONDS:
@@ -116,10 +164,9 @@ class FileLayer(LayerSource):
     def _files(self) -> "Archive":
         from airq_assets.sources.layers.grids.archive import Archive
 
+        if self.settings.only:
+            raise InputError(f"{self.where}.only: is for vector files, and {self.settings.path} is not one")
         listing = self._listing()
-        if not listing.paths:
-            problem = "matches no file" if self.is_pattern else "does not exist"
-            raise InputError(f"{self.where}.path: {self.settings.path} {problem}")
         if self._archive is None or self._archive.listing.paths != listing.paths:
             self._archive = Archive(self, listing)
         return self._archive

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
+from urllib.parse import urlsplit
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from airq_assets.config import Settings
 from airq_assets.errors import InputError
@@ -13,7 +14,7 @@ from airq_assets.sources.source import Source
 from airq_assets.spatial.grid import Grid, Raster
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -21,9 +22,17 @@ def _named_classes(classes: Any) -> Any:
     return {str(code): code for code in classes} if isinstance(classes, list) else classes
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+def _is_private(url: str) -> str:
+    address = urlsplit(url)
+    if address.scheme != "https" and not (address.scheme == "http" and address.hostname in ("127.0.0.1", "localhost")):
+        raise ValueError("must start with https://, since credentials are sent to it")
+    return url.rstrip("/")
+
+
+ServiceUrl = Annotated[str, AfterValidator(_is_private)]
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 """One name, or a list of them."""
-Codes = Annotated[tuple[int, ...], BeforeValidator(_listed)]
+Codes = Annotated[tuple[int, ...], BeforeValidator(listed)]
 Classes = Annotated[dict[str, Codes], BeforeValidator(_named_classes)]
 """A list of class codes, or a table that gives each group of codes a name."""
 

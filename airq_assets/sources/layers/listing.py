@@ -37,11 +37,9 @@ class Listing:
     def __init__(self, path: Path, folder: Path) -> None:
         pattern = _as_written(path, folder).as_posix()
         self.directives = directives(pattern)
-        names = (
-            [pattern]
-            if path.is_file()
-            else glob.glob(PLACEHOLDER.sub(_wildcards, pattern), root_dir=folder, recursive=True)
-        )  # noqa: PTH207
+        # Unlike `Path.glob`, this takes absolute patterns and leaves out hidden files.
+        matches = glob.iglob(PLACEHOLDER.sub(_wildcards, pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+        names = [pattern] if path.is_file() else list(matches)
         names = sorted(Path(name).as_posix() for name in names if not name.endswith(SIDECARS))
         self.stamps: dict[Path, datetime] = {}
         """What the `{date}` in each file's name says."""
@@ -61,10 +59,14 @@ class Listing:
         except ValueError:
             return None
 
+    @property
+    def names_days(self) -> bool:
+        return bool({"%d", "%j"} & {*self.directives})
+
     @cached_property
     def step(self) -> np.timedelta64:
         """The time between the dates in the names."""
-        if {"%d", "%j"} & {*self.directives}:
+        if self.names_days:
             return usual_step(self.times)
         return (28 if {"%m", "%b", "%B"} & {*self.directives} else 365) * DAY
 

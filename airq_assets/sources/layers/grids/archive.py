@@ -16,7 +16,7 @@ from airq_assets.sources.layers.grids.frame import Frame
 from airq_assets.sources.layers.grids.opening import date_in_name, open_fields
 from airq_assets.sources.layers.grids.stack import DayValues, Stack, by_name, frame_for
 from airq_assets.sources.layers.listing import Listing
-from airq_assets.sources.layers.timing import DAY, SLOW, named_day, usual_step
+from airq_assets.sources.layers.timing import DAY, SLOW, YEARLY, named_day, usual_step
 
 if TYPE_CHECKING:
     from airq_assets.sources.layers.file import FileLayer
@@ -82,9 +82,12 @@ class Archive:
 
     def _step(self, fields: Sequence[Field]) -> np.timedelta64:
         if self.settings.cadence:
-            return SLOW * 73 if self.settings.cadence == "slow" else DAY
+            return YEARLY if self.settings.cadence == "slow" else DAY
         stamps = np.unique([stamp for field in fields if field.times is not None for stamp in field.times])
-        return self.listing.step if self.listing.directives and len(stamps) < 2 else usual_step(stamps)
+        step = self.listing.step if self.listing.directives and len(stamps) < 2 else usual_step(stamps)
+        # A satellite's rare clear days are not composites, unless the names are those of months or years.
+        is_rare = self.layer.fill and (self.listing.names_days or not self.listing.directives)
+        return min(step, DAY) if is_rare else step
 
     def _found_classes(self, names: list[str], frame: Frame, not_classes: Sequence[int]) -> dict[str, list[int]] | None:
         """Class codes are no quantity, so each class present becomes the share of a cell that it covers."""
@@ -131,14 +134,21 @@ class Archive:
                 "cover the same ground. Show where the date is, as in ndvi_{date:%Y%m}.tif"
             )
 
+    def _goes_by_its_name(self, path: Path, times: np.ndarray) -> bool:
+        """A composite is often stamped at its middle. A day's file must agree with its name."""
+        if len(times) > 1 or path not in self.listing.stamps:
+            return False
+        named, stated = self.listing.stamps[path].date(), times[0].item().date()
+        if self.listing.step == DAY and named != stated:
+            raise InputError(f"{path}: is named after {named}, but its time axis says {stated}")
+        return self.listing.step >= SLOW
+
     def _read(self, path: Path) -> list[tuple[str, Field]]:
         nodata = () if self.settings.nodata is None else (self.settings.nodata,)
         fields = []
         for name, field in open_fields(path, self.settings.crs, nodata):
             stamp = self.listing.stamps.get(path) or (date_in_name(field.path.name) if self.layer.is_pattern else None)
-            has_hours = "%H" in self.listing.directives
-            is_lone = field.times is None or (len(field.times) == 1 and path in self.listing.stamps and not has_hours)
-            if stamp and is_lone and (field.times is None or self.listing.step >= SLOW):
+            if stamp and (field.times is None or self._goes_by_its_name(path, field.times)):
                 field = replace(field, times=np.array([stamp], "datetime64[s]"))
             if self.settings.accumulation and (field.accumulation != "none" or name in self.settings.variable):
                 field = replace(field, accumulation=self.settings.accumulation)

@@ -46,6 +46,8 @@ class Field:
     """The file marks its values as class codes."""
     is_extra_level: bool = False
     """Read only if it is asked for by name."""
+    is_alias: bool = False
+    """The level nearest the ground, under its second name."""
     is_preliminary: np.ndarray | None = None
     """For each time step of ERA5."""
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from airq_assets.errors import InputError
 from airq_assets.sources.layers.grids.field import Field
+from airq_assets.sources.layers.lattice import refuse_too_many
 from airq_assets.spatial.grid import WGS84, Bounds, Grid, transformer
 
 STRIP_VALUES = 8_000_000
 """A fine file is read so many values at a time."""
-MOST_CELLS = 500_000_000
 MISALIGNMENT = 0.02
 """In cells."""
 
@@ -69,8 +69,7 @@ class Frame:
         block = max(round(scale / 1000 / max(reference.cell_km)), 1)
         top, left = (np.min(corners, axis=0) // block * block).tolist()
         bottom, right = (-(-np.max(corners, axis=0) // block) * block).tolist()
-        if (cells := (bottom - top) * (right - left) // block**2) > MOST_CELLS:
-            raise InputError(f"{fields[0].path}: gives {cells:,} cells, and the most is {MOST_CELLS:,}. Raise scale")
+        refuse_too_many((bottom - top) * (right - left) // block**2, str(fields[0].path))
         west, north = reference.west + left * reference.cell_width, reference.north - top * reference.cell_height
         return cls(replace(reference, west=west, north=north, width=right - left, height=bottom - top), block, bounds)
 

@@ -1,6 +1,7 @@
 """GeoTIFF bands as fields."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from rasterio.windows import Window
 
 from airq_assets.errors import InputError
 from airq_assets.sources.layers.grids.field import Field, lay_out, unpack
+
+SMALL_WINDOW_VALUES = 100_000
 
 
 def geotiff_fields(path: Path, crs: str | None, nodata: tuple[float, ...]) -> dict[str, Field]:
@@ -29,27 +32,45 @@ def geotiff_fields(path: Path, crs: str | None, nodata: tuple[float, ...]) -> di
         layout = lay_out(path, system.to_string(), system.is_geographic, x, y, (abs(corner.a), abs(corner.e)))
         has_legend = any(tag.endswith("flag_values") for tag in (*file.tags(), *file.tags(1)))
         labels = file.descriptions if len(set(file.descriptions)) == file.count else [None] * file.count
-        fields = {}
-        bands = zip(file.indexes, labels, file.units, file.dtypes, file.colorinterp, strict=True)
-        for band, label, units, dtype, colour in bands:
+        fields, windows = {}, _Windows(path, file.count, MaskFlags.per_dataset in file.mask_flag_enums[0])
+        packings = zip(file.nodatavals, file.scales, file.offsets, strict=True)
+        bands = zip(file.indexes, labels, file.units, file.dtypes, file.colorinterp, packings, strict=True)
+        for band, label, units, dtype, colour, (fill, factor, offset) in bands:
+            declared = nodata if fill is None else (fill, *nodata)
             if colour != ColorInterp.alpha:
                 fields[label or f"band_{band}"] = Field(
                     path,
                     units or file.tags(band).get("units", ""),
                     layout,
                     None,
-                    partial(_read, path, band, nodata),
+                    partial(windows.read, band, partial(unpack, declared=declared, factor=factor, offset=offset)),
                     is_integer="int" in dtype,
                     has_legend=has_legend or colour == ColorInterp.palette,
                 )
         return fields
 
 
-def _read(path: Path, band: int, nodata: tuple[float, ...], _: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    window = Window.from_slices(rows, columns)
-    with rasterio.open(path) as file:
-        declared = [fill for fill in (file.nodatavals[band - 1], *nodata) if fill is not None]
-        values = unpack(file.read(band, window=window), declared, file.scales[band - 1], file.offsets[band - 1])
-        if MaskFlags.per_dataset in file.mask_flag_enums[band - 1]:
-            values[file.read_masks(band, window=window) == 0] = np.nan
-    return values[np.newaxis]
+class _Windows:
+    """Opening a file of many bands is slow, so a small window is read for all of them at once."""
+
+    def __init__(self, path: Path, band_count: int, has_mask: bool) -> None:
+        self._path, self._band_count, self._has_mask = path, band_count, has_mask
+        self._kept: tuple[Window, np.ma.MaskedArray] | None = None
+
+    def read(
+        self, band: int, unpacked: Callable[[np.ndarray], np.ndarray], _: np.ndarray, rows: slice, columns: slice
+    ) -> np.ndarray:
+        window = Window.from_slices(rows, columns)
+        if window.width * window.height * self._band_count > SMALL_WINDOW_VALUES:
+            stored = self._stored(window, [band])
+        else:
+            if self._kept is None or self._kept[0] != window:
+                self._kept = window, self._stored(window, None)
+            stored = self._kept[1][band - 1 : band]
+        values = unpacked(stored.data)
+        values[stored.mask] = np.nan
+        return values
+
+    def _stored(self, window: Window, bands: list[int] | None) -> np.ma.MaskedArray:
+        with rasterio.open(self._path) as file:
+            return np.ma.asarray(file.read(bands, window=window, masked=self._has_mask))

@@ -24,6 +24,8 @@ def netcdf_fields(path: Path, crs: str | None, nodata: tuple[float, ...]) -> dic
     with xr.backends.NetCDF4DataStore.open(path) as store:
         root: netCDF4.Dataset = store.ds
         groups = set(root.groups)
+        if root.data_model in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET"):
+            _refuse_truncation(path)
         is_omi = "HDFEOS" in groups and "ColumnAmountNO2" in root["HDFEOS"].groups.get("GRIDS", root).groups
     if "PRODUCT" in groups:
         raise InputError(f"{path}: is a Level 2 swath, not a grid. Grid it first, or use a Level 3 product")
@@ -45,6 +47,16 @@ def grib_fields(path: Path, crs: str | None, nodata: tuple[float, ...]) -> dict[
     except (CodesInternalError, EOFError) as error:
         raise InputError(f"{path}: damaged or cut short ({error})") from None
     return {name: field for dataset in datasets for name, field in _fields(path, dataset, dataset.close, crs, nodata)}
+
+
+def _refuse_truncation(path: Path) -> None:
+    """The netCDF library reads the missing end of a classic file as zeros. SciPy maps every variable, and so fails."""
+    from scipy.io import netcdf_file
+
+    try:
+        netcdf_file(path, mmap=True).close()
+    except (ValueError, TypeError):
+        raise InputError(f"{path}: damaged or cut short") from None
 
 
 def _with_omi_axes(path: Path, dataset: xr.Dataset) -> xr.Dataset:
@@ -69,7 +81,7 @@ def _fields(
             layouts[axes] = layout_of(path, dataset, array, axes, crs)
         stamps = time_steps(path, array)
         time_axes = () if stamps is None else stamps.dims
-        for label, level, is_extra in _levels(str(name), array, {*axes, *time_axes, "expver"}):
+        for label, level, is_extra, is_alias in _levels(str(name), array, {*axes, *time_axes, "expver"}):
             field = Field(
                 path,
                 str(array.attrs.get("units", array.attrs.get("Units", ""))),
@@ -80,6 +92,7 @@ def _fields(
                 is_integer=array.dtype.kind != "f" and "scale_factor" not in array.attrs,
                 has_legend="flag_values" in array.attrs,
                 is_extra_level=is_extra,
+                is_alias=is_alias,
             )
             if "expver" in array.coords and "expver" not in array.dims and stamps is not None:
                 versions = np.broadcast_to(array["expver"].values, stamps.shape).ravel()
@@ -87,18 +100,18 @@ def _fields(
             yield label, field
 
 
-def _levels(name: str, array: xr.DataArray, known: set[Hashable]) -> Iterator[tuple[str, xr.DataArray, bool]]:
+def _levels(name: str, array: xr.DataArray, known: set[Hashable]) -> Iterator[tuple[str, xr.DataArray, bool, bool]]:
     """Each level as `name_level`. The level nearest the ground also goes by the plain name."""
     others = [axis for axis in array.dims if axis not in known]
     varying = [axis for axis in others if array.sizes[axis] > 1]
     ground = {axis: _ground(array[axis]) if axis in varying else 0 for axis in others}
     has_ground = None not in ground.values()
     if has_ground:
-        yield name, array.isel(ground), False
+        yield name, array.isel(ground), False, False
     for indexes in np.ndindex(*(array.sizes[axis] for axis in others)) if others else ():
         position = dict(zip(others, indexes, strict=True))
         labels = (str(array[axis].values[position[axis]]).removesuffix(".0") for axis in varying or others)
-        yield "_".join([name, *labels]), array.isel(position), has_ground
+        yield "_".join([name, *labels]), array.isel(position), has_ground, position == ground
 
 
 def _ground(levels: xr.DataArray) -> int | None:

@@ -1,0 +1,1 @@
+"""ERA5 from the Copernicus Climate Data Store."""

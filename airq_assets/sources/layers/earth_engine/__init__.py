@@ -1,0 +1,1 @@
+"""Layers from Google Earth Engine."""
