@@ -44,7 +44,7 @@ def evaluate(
     simulated: Annotated[bool, typer.Option("--simulated", help="Label every output as simulated.")] = False,
 ) -> None:
     """Cross-validate on a ready-made station table, and write a report."""
-    from airq_assets.config import POLLUTANTS, Evaluation, Model
+    from airq_assets.config import Evaluation, Model
 
     chosen = {
         "schemes": scheme or None,
@@ -70,7 +70,7 @@ def evaluate(
     from airq_assets.evaluation.metrics import score
     from airq_assets.evaluation.station_table import read_station_table
     from airq_assets.products.report import ReportContent, write_report
-    from airq_assets.tables import plain_name
+    from airq_assets.sources.stations.labels import pollutant_named
 
     data = read_station_table(table, target, folds, date_order)
     readings, predictors = data.readings, data.predictors
@@ -84,7 +84,7 @@ def evaluate(
         except InputError as error:
             raise InputError(f"{table}: {error}") from None
         status.update("Writing the report")
-        pollutant = plain_name(data.target) if plain_name(data.target) in POLLUTANTS else data.target
+        pollutant = pollutant_named(data.target.partition("(")[0]) or data.target
         metrics = score(predictions, pollutant)
         model = RECIPES.load(recipes[0])().fit(readings, predictors)
         dropped = pd.DataFrame(data.dropped.items(), columns=["reason", "readings"])

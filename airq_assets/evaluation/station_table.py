@@ -1,5 +1,6 @@
 """A user's ready-made table of station-days, checked and split into readings and predictors."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from airq_assets.errors import InputError
 from airq_assets.features.table import TablePredictors
 from airq_assets.learning.folds import SAME_LOCATION_KM
 from airq_assets.models.recipe import places_of
+from airq_assets.sources.stations.labels import station_type
+from airq_assets.sources.stations.units import MICROGRAMS, known_unit
 from airq_assets.tables import (
     DateOrder,
     cell_error,
@@ -36,7 +39,6 @@ HUGE = 1e30
 """Beyond it lie infinity and the fill values of NetCDF and GeoTIFF."""
 DOUBTFUL_READINGS = (999, 999.9)
 POSSIBLE_READINGS = (-100, 10_000)
-TYPE_WORDS = {"traffic": "traffic|kerb|curb|road", "industrial": "industr", "background": "background"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def read_station_table(
     fold_column = fold_column and require_column(table, fold_column)
     if target in (*KEYS, fold_column):
         raise InputError(f"--target: '{target}' identifies rows or folds. Name the column of concentrations")
+    _refuse_other_units(table, target)
     values, dropped = _read_target(table, target)
     has_target = ~np.isnan(values)
     # A row without a reading still tells of the day's predictors, which later days use as lags.
@@ -74,7 +77,7 @@ def read_station_table(
     latitude, longitude = parse_coordinates(scored)
     readings = keys[has_target].assign(latitude=latitude, longitude=longitude, value=values[has_target])
     _refuse_duplicates(scored, readings)
-    found = {"type": find_column(table, "station_type", "type"), "region": find_column(table, "region")}
+    found = {"type": find_column(table, "type", "station_type", "site_type"), "region": find_column(table, "region")}
     label_columns = {name: column for name, column in found.items() if column and not is_numeric(table, column)}
     readings = _with_one_position(scored, readings).assign(**_station_labels(scored, label_columns))
     folds = None
@@ -87,15 +90,27 @@ def read_station_table(
     predictors, columns = _read_predictors(table, keys, has_target, candidates)
     notes = [f"{count:,} rows are not scored: {reason}." for reason, count in dropped.items()]
     notes += [f"Column {row.layer}: {row.description}." for row in columns.itertuples() if row.description]
+    if "type" in label_columns and (untyped := readings.loc[readings["type"] == "unknown", "station_id"].nunique()):
+        notes.append(f"Stations whose type is not background, traffic or industrial, and so unknown: {untyped:,}.")
     return StationTable(target, readings.reset_index(drop=True), predictors, folds, dropped, columns, notes)
 
 
 def _is_marker(values: np.ndarray, markers: tuple[float, ...] = MARKERS) -> np.ndarray:
     """A usual marker for 'missing' is one only if no other value is even half as far from zero on its side."""
     is_huge = np.abs(values) > HUGE
-    is_usual = np.isin(np.where(is_huge, 0, values).astype(np.float32), np.float32(markers))
+    is_usual = np.isin(np.where(is_huge, 0, values).astype(np.float32), np.array(markers, np.float32))
     others = values[~is_usual & ~is_huge & ~np.isnan(values)]
     return is_huge | is_usual & ((values < 2 * others.min(initial=0)) | (values > 2 * others.max(initial=0)))
+
+
+def _refuse_other_units(table: pd.DataFrame, target: str) -> None:
+    """The report's labels and limits are in µg/m³."""
+    stated = re.split(r"[\s_()\[\]]+", target)
+    if column := find_column(table, f"{target}_unit", f"{target}_units", "unit", "units"):
+        stated += list(parse_text(table, column).unique())
+    for unit in map(known_unit, stated):
+        if unit not in (None, MICROGRAMS):
+            raise InputError(f"{table.attrs['path']}: the target, {target}, is in {unit}. Convert it to µg/m³")
 
 
 def _read_target(table: pd.DataFrame, target: str) -> tuple[np.ndarray, dict[str, int]]:
@@ -146,8 +161,7 @@ def _station_labels(table: pd.DataFrame, columns: dict[str, str]) -> dict[str, p
         text = parse_text(table, column)
         labels[name] = text.mask(text == "").groupby(station_id).transform("first").fillna("unknown")
     if "type" in labels:
-        matches = [labels["type"].str.contains(words, case=False) for words in TYPE_WORDS.values()]
-        labels["type"] = pd.Series(np.select(matches, list(TYPE_WORDS), "unknown"), table.index)
+        labels["type"] = labels["type"].map({text: station_type(text) for text in labels["type"].unique()})
     return labels
 
 

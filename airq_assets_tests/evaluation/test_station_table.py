@@ -85,9 +85,17 @@ def test_a_row_without_a_target_still_gives_lags(read, table):
 def test_types_and_regions(read, table):
     table["Station Type"] = np.repeat(["Urban Background", "kerbside", "Industrial", ""], 3)
     table["region"] = ["", "Lombardia", ""] * 4
-    readings = read(table.drop(columns="type")).readings
+    data = read(table.drop(columns="type"))
+    readings = data.readings
+    assert data.notes[0].endswith("unknown: 1.")
     assert list(readings["type"][::3]) == ["background", "traffic", "industrial", "unknown"]
     assert set(readings["region"]) == {"Lombardia"}
+
+
+def test_the_unit_in_a_targets_name_must_be_micrograms(read, table):
+    assert len(read(table.rename(columns={"no2": "NO2 (µg/m³)"}), "NO2 (µg/m³)").readings) == len(table)
+    with pytest.raises(InputError, match="is in ppb"):
+        read(table.rename(columns={"no2": "no2_ppb"}), "no2_ppb")
 
 
 def test_rounding_does_not_move_a_station(read, table):
@@ -101,6 +109,7 @@ def test_rounding_does_not_move_a_station(read, table):
         (lambda t: t.drop(columns="no2"), "no column 'no2'"),
         (lambda t: t.drop(columns="date"), "no column 'date'"),
         (lambda t: t.assign(no2=np.nan), "no2, has no value"),
+        (lambda t: t.assign(Units="ppb"), "no2, is in ppb"),
         (lambda t: t[:0], "no2, has no value"),
         (lambda t: t.assign(no2=5), "no2, is constant"),
         (lambda t: with_cell(t, "no2", "12 ug"), "row 6, column no2: '12 ug' is not a number"),

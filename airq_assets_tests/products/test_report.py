@@ -89,11 +89,17 @@ def test_the_verdict_says_where_a_winner_is_weak():
     table = network()
     is_far = table["station_id"] < "004"
     table["distance_km"] = np.where(is_far, 120, 3)
-    content = content_of(table, {"hybrid": np.where(is_far, 5, 1), "kriging": 2 * np.sqrt(5), "idw": 9}, ["sample"])
+    content = content_of(table, {"hybrid": np.where(is_far, 5, 1), "kriging": 2 * np.sqrt(5), "idw": 9})
     assert "beats kriging (4.47) by 50.0%" in verdict.findings(content)[0]
     cautions = " ".join(verdict.cautions(content))
-    assert "flatter" in cautions
+    assert "flatters" not in cautions
     assert "5.00\N{NO-BREAK SPACE}µg/m³ where the nearest monitor is 100–250 km away" in cautions
+
+
+def test_the_verdict_warns_of_folds_that_split_a_monitor():
+    content = content_of(network(), {"hybrid": 1, "kriging": 2, "idw": 3}, ["mine"])
+    content.predictions["fold"] = content.predictions.index % 2
+    assert "flatters" in verdict.cautions(content)[0]
 
 
 @pytest.mark.slow

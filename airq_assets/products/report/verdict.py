@@ -23,7 +23,7 @@ FEW_READINGS = 30
 
 def findings(content: ReportContent) -> list[str]:
     """A paragraph for each of the two leading schemes."""
-    paragraphs = []
+    paragraphs: list[str] = []
     for scheme in content.schemes[:2]:
         row = content.scores(scheme)
         setting = SETTINGS.get(scheme, f"On the table's own folds ({scheme})")
@@ -41,8 +41,10 @@ def cautions(content: ReportContent) -> list[str]:
     """Weaknesses that the scores show."""
     scheme = content.schemes[0]
     row, notes = content.scores(scheme), []
-    if scheme == "sample":
-        notes.append("No scheme here holds out whole monitors, so these scores flatter the map.")
+    own = content.predictions[["scheme", "method", "station_id", "repeat", "fold"]]
+    own = own[(own["scheme"] == scheme) & (own["method"] == content.recipe)]
+    if own.groupby(["repeat", "station_id"])["fold"].nunique().max() > 1:
+        notes.append(f"Under {scheme}, the model saw each monitor's other days, which flatters a map of other places.")
     if row["stations"] < FEW_STATIONS:
         notes.append(f"Only {row['stations']:.0f} monitors were scored, so every score is itself uncertain.")
     if row["spatial_r2"] < 0.5:
