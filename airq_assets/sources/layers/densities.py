@@ -10,6 +10,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.features import rasterize
+from rasterio.transform import from_bounds
 
 from airq_assets.errors import InputError
 from airq_assets.registry import suggestion
@@ -98,7 +99,7 @@ def _covered(polygons: np.ndarray, grid: Grid) -> np.ndarray:
     for top in range(0, grid.height, height):
         strip = grid.window(slice(top, top + height), slice(None))
         if len(near := polygons[tree.query(shapely.box(*strip.bounds))]):
-            fine = strip.transform * strip.transform.scale(1 / SAMPLES)
+            fine = from_bounds(*strip.bounds, strip.width * SAMPLES, strip.height * SAMPLES)
             inside = rasterize(near, (strip.height * SAMPLES, strip.width * SAMPLES), transform=fine, dtype="uint8")
             share[top : top + height] = inside.reshape(strip.height, SAMPLES, -1, SAMPLES).mean(axis=(1, 3))
     return share

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 GEOTIFF_SUFFIXES = {".tif", ".tiff"}
 VECTOR_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".fgb", ".kml"}
+STATIC_ROLES = {"elevation", "population", "land_cover"}
 LISTING_SECONDS = 2
 """How long a look at the folder is trusted, when only signatures are asked for."""
 
@@ -34,7 +35,7 @@ class FileSettings(LayerSettings):
     path: ConfigPath
     crs: str | None = None
     nodata: float | None = None
-    cadence: Literal["daily", "slow"] | None = None
+    cadence: Literal["static", "slow", "daily"] | None = None
     accumulation: Literal["none", "hourly", "running"] | None = None
     reduce: Literal["mean", "sum", "classes"] | None = None
     classes: Classes | None = None
@@ -84,18 +85,25 @@ class FileLayer(LayerSource):
     def is_static(self) -> bool:
         return not self.is_pattern and self.settings.path.suffix.lower() in GEOTIFF_SUFFIXES | VECTOR_SUFFIXES
 
+    @property
+    def ignores_a_lone_stamp(self) -> bool:
+        return self.settings.cadence == "static" or (self.role in STATIC_ROLES and not self.is_pattern)
+
     def signature(self, day: date) -> str:
         path = self.settings.path
         if path.suffix.lower() == ".shp":
             return file_signature(path.with_suffix(suffix) for suffix in (path.suffix, ".dbf", ".prj"))
-        # These two keys decide how hours and class codes are read.
-        meaning = f"{bool(self.fill)};{self.role == 'land_cover'};"
+        # These two keys decide how stamps and class codes are read.
+        meaning = f"{bool(self.fill)};{self.role if self.role in STATIC_ROLES else ''};"
         # A file named after a UTC day may hold hours of the local day before or after.
         is_one_day = self.is_geotiff and "%H" not in self._listing().directives
         return meaning + self._listing().signature(day, reach=0 if is_one_day else 1)
 
     def prepare(self, days: Sequence[date]) -> None:
-        self._listed = self._archive = self._density = None
+        self._listed = self._density = None
+        # Opening every file of a glob is slow, so that is done again only if one has changed.
+        if self._listing().directives:
+            self._archive = None
 
     def check(self, days: Sequence[date]) -> None:
         self.prepare(days)
@@ -106,7 +114,7 @@ class FileLayer(LayerSource):
         if not any(archive.has(day) for day in days):
             raise InputError(
                 f"{self.where}: {self.settings.path} has no whole day from {min(days)} to {max(days)}. "
-                "`airq inspect` shows the times in a file"
+                '`airq inspect` shows the times in a file. If it holds for all days, set cadence = "static"'
             )
         if archive.is_timeless:
             raster = self.read(days[0]).data
@@ -167,6 +175,6 @@ class FileLayer(LayerSource):
         if self.settings.only:
             raise InputError(f"{self.where}.only: is for vector files, and {self.settings.path} is not one")
         listing = self._listing()
-        if self._archive is None or self._archive.listing.paths != listing.paths:
+        if self._archive is None or self._archive.version != listing.version:
             self._archive = Archive(self, listing)
         return self._archive

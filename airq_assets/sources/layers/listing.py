@@ -1,7 +1,6 @@
 """The files that a layer's `path` stands for, found without opening any."""
 
 import glob
-import hashlib
 import re
 from bisect import bisect_left, bisect_right
 from datetime import date, datetime, timedelta
@@ -12,6 +11,7 @@ import numpy as np
 
 from airq_assets.sources.layers.timing import DAY, SLOW, usual_step
 from airq_assets.sources.source import file_signature
+from airq_assets.store.digests import digest
 
 PLACEHOLDER = re.compile(r"\{date(?::([^}]*))?\}")
 DIRECTIVES = {"%Y": r"\d{4}", "%j": r"\d{3}", "%b": "[A-Za-z]{3}", "%B": "[A-Za-z]+"}
@@ -95,13 +95,14 @@ class Listing:
 
     def signature(self, day: date, reach: int) -> str:
         if not self.directives:
-            return self._signature_of_all
+            return self.version
         is_past_the_end = self.step >= SLOW and bool(self._dates) and self._dates[-1] <= day
         return f"{file_signature(self.near(day, reach))};{self.step >= SLOW};{is_past_the_end}"
 
     @cached_property
-    def _signature_of_all(self) -> str:
-        return hashlib.sha256(file_signature(self.paths).encode(errors="replace")).hexdigest()
+    def version(self) -> str:
+        """Changes when a file is added or removed and, without `{date}`, when any is edited."""
+        return digest(self.paths if self.directives else file_signature(self.paths))
 
 
 def _wildcards(placeholder: re.Match[str]) -> str:

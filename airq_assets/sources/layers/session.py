@@ -37,7 +37,7 @@ class PatientSession(requests.Session):
 
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
         """A redirect to another host gets no credentials."""
-        if self.should_strip_auth(response.request.url, prepared_request.url):
+        if self.should_strip_auth(str(response.request.url), str(prepared_request.url)):
             for header in ("Authorization", "PRIVATE-TOKEN"):
                 prepared_request.headers.pop(header, None)
 

@@ -42,4 +42,4 @@ def within_day(stamps: np.ndarray, start: datetime, is_total: bool = False) -> n
 
 
 def is_whole_day(stamps: np.ndarray, step: np.timedelta64) -> bool:
-    return len(stamps) >= DAY // step and bool((np.diff(np.sort(stamps)) <= step).all())
+    return bool(len(stamps) >= DAY // step and (np.diff(np.sort(stamps)) <= step).all())

@@ -71,7 +71,7 @@ class WeatherStationLayer(LayerSource):
         if (counts < FEWEST_STATIONS).all():
             return Delivery(None, note=note)
         values = {
-            name: _spread(readings[name].dropna(), inputs, is_signed=(inputs.readings[name] < 0).any())
+            name: _spread(readings[name].dropna(), inputs, stops_at_zero=inputs.readings[name].min() == 0)
             if count >= FEWEST_STATIONS
             else np.full(inputs.grid.shape, np.nan)
             for name, count in counts.items()
@@ -123,7 +123,7 @@ class WeatherStationLayer(LayerSource):
         return readings.dropna(subset="height_km").drop_duplicates().set_index([*keys, "height_km"])
 
 
-def _spread(readings: "pd.Series", inputs: _Inputs, is_signed: bool) -> np.ndarray:
+def _spread(readings: "pd.Series", inputs: _Inputs, stops_at_zero: bool) -> np.ndarray:
     from airq_assets.sources.layers.drift import Surface
     from airq_assets.spatial.sampling import resample
 
@@ -137,5 +137,5 @@ def _spread(readings: "pd.Series", inputs: _Inputs, is_signed: bool) -> np.ndarr
     values = resample(low.astype(np.float32), coarse, inputs.grid) + surface.per_km_of_height * np.nan_to_num(
         inputs.height_km
     )
-    # Rain and wind speed cannot be negative. The table shows that by never being so.
-    return values if is_signed else values.clip(min=0)
+    # Rain and wind speed cannot be negative. The table shows that by reaching 0 and going no lower.
+    return values.clip(min=0) if stops_at_zero else values

@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -113,7 +113,15 @@ def test_maiac_keeps_smoke_unless_strict(service, layer, qa, by_default, if_stri
     for table, is_kept in (({}, by_default), ({"quality": "strict"}, if_strict)):
         delivery = layer(dataset="maiac-aod", scale=50_000, **table).read(DAY)
         assert at(delivery) == pytest.approx(2.5 if is_kept else np.nan, nan_ok=True)
-        assert not delivery.is_final
+
+
+def test_recent_overpasses_are_provisional_until_later_ones_are_in(service, layer):
+    day = date.today() - timedelta(5)
+    finals = []
+    for later in (0, 2, 4):
+        service.add(MAIAC, f"{day + timedelta(later)} 10:00", {"Optical_Depth_055": 100, "AOD_QA": 1})
+        finals.append(layer(dataset="maiac-aod").read(day).is_final)
+    assert finals == [False, False, True]
 
 
 def test_terra_and_aqua_are_apart_or_fail_loudly(service, layer):

@@ -36,11 +36,11 @@ def test_a_south_up_geotiff_is_turned(tmp_path):
 @pytest.mark.parametrize("bbox", [(-3, -2, 3, 2), (-100, 30, -95, 35), (175, -45, 180, -40)])
 def test_a_global_grid_from_0_to_360_with_its_axes_swapped(tmp_path, bbox):
     longitude, latitude = np.arange(0, 360.1, 1.0), np.arange(-90, 91.0)
-    values = np.add.outer(longitude % 360, 1000 * latitude)
+    values = np.add.outer(longitude % 360, 400 * latitude)
     xr.Dataset({"v": (("lon", "lat"), values)}, {"lon": longitude, "lat": latitude}).to_netcdf(tmp_path / "a.nc")
     raster = make_layer(tmp_path, path="a.nc", bbox=bbox).read(DAY).data
     centres = raster.grid.centres(*np.indices(raster.grid.shape))
-    np.testing.assert_array_equal(raster.bands["x"], centres.longitude % 360 + 1000 * centres.latitude)
+    np.testing.assert_array_equal(raster.bands["x"], centres.longitude % 360 + 400 * centres.latitude)
     assert raster.grid.width < 15
 
 

@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 
+import eccodes
 import numpy as np
 import pytest
 
@@ -170,3 +171,27 @@ def test_a_file_whose_time_contradicts_its_name_is_refused(tmp_path):
     write_series(tmp_path / "20230904.nc", ["2023-09-03"], v=1)
     with pytest.raises(InputError, match=r"20230904\.nc: .*2023-09-03"):
         make_layer(tmp_path, path="{date:%Y%m%d}.nc").read(date(2023, 9, 4))
+
+
+def test_grib_totals_from_several_forecast_runs(tmp_path):
+    grid = {"Ni": 5, "Nj": 5, "iDirectionIncrementInDegrees": 0.25, "jDirectionIncrementInDegrees": 0.25}
+    for axis, first, last in (("latitude", 46.0, 45.0), ("longitude", 10.0, 11.0)):
+        grid |= {f"{axis}OfFirstGridPointInDegrees": first, f"{axis}OfLastGridPointInDegrees": last}
+    with (tmp_path / "a.grib").open("wb") as file:
+        for index, run in enumerate(hours("2023-09-02 18:00", 3, "12h")):
+            for step in range(1, 13):
+                message = eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib1")
+                time = {"dataDate": int(f"{run:%Y%m%d}"), "dataTime": 100 * run.hour, "timeRangeIndicator": 4}
+                eccodes.codes_set_key_vals(message, grid | time | {"paramId": 228, "P1": step - 1, "P2": step})
+                eccodes.codes_set_values(message, np.full(25, float((12 * index + step) % 5)))
+                eccodes.codes_write(message, file)
+    assert values(make_layer(tmp_path, path="a.grib"), DAY, (9, 4)) == [sum(hour % 5 for hour in range(7, 31)), None]
+    assert [path.name for path in tmp_path.glob("a.*")] == ["a.grib"]
+
+
+def test_the_one_stamp_of_a_static_file_is_ignored(tmp_path):
+    write_series(tmp_path / "a.nc", ["2025-01-01"], v=7)
+    for table in ({"role": "elevation"}, {"cadence": "static"}):
+        assert values(make_layer(tmp_path, path="a.nc", **table), DAY) == [7]
+    with pytest.raises(InputError, match='cadence = "static"'):
+        make_layer(tmp_path, path="a.nc").check([DAY])

@@ -56,3 +56,8 @@ def test_repeated_rows_count_once_and_hourly_rows_are_refused(tmp_path, stations
 def test_swapped_coordinates_are_refused(tmp_path, stations):
     with pytest.raises(InputError, match="swapped"):
         weather(tmp_path, stations.rename(columns={"latitude": "longitude", "longitude": "latitude"})).check([DAY])
+
+
+def test_peaks_may_freeze_although_no_station_does(tmp_path, stations):
+    stations["temperature"] -= stations["temperature"].min() - 0.1
+    assert weather(tmp_path, stations, variable="temperature").read(DAY).data.bands["x"].min() < -0.5

@@ -58,8 +58,8 @@ class Hours:
                 return
             values = field.read(steps, slice(None), slice(None)).astype(np.float32)
             arrays[name] = ("time", "lat", "lon"), values, {"units": field.units}
-            is_marked = field.is_preliminary is not None
-            is_final &= not field.is_preliminary[steps].any() if is_marked else date.today() - day > SURELY_FINAL
+            marks = field.is_preliminary
+            is_final &= date.today() - day > SURELY_FINAL if marks is None else not marks[steps].any()
         grid = field.layout.grid
         latitude = grid.north - (np.arange(grid.height) + 0.5) * grid.cell_height
         longitude = grid.west + (np.arange(grid.width) + 0.5) * grid.cell_width

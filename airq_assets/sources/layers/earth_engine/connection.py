@@ -63,7 +63,7 @@ def connected(url: str, account: Account, where: str) -> Iterator[None]:
             ee.Reset()
             ee.data.setMaxRetries(0)
             # With this list empty, the client would fetch it from another host, without a time-out.
-            ee.deprecation.deprecated_assets = {"": None}
+            ee.deprecation.deprecated_assets = {"": None}  # type: ignore[dict-item]
             transport = _Transport(_credentials(account, where))
             ee.Initialize(credentials=None, url=url, http_transport=transport, project=account.project)
             _connected = url, account

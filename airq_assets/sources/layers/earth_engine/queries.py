@@ -59,7 +59,7 @@ class Queries:
         questions = [here.aggregate_array(TIME), *(images.limit(1).size() for images in later)]
         if self.dataset.satellite:
             questions.append(here.aggregate_array("SATELLITE"))
-        stamps, has_later, is_settled, *satellites = ee.List(questions).getInfo()
+        stamps, has_later, is_settled, *satellites = ee.data.computeValue(ee.List(questions))
         times = np.array(stamps, "int64").astype("datetime64[ms]")
         if satellites:
             # A filter on a property that does not exist would look like a day without overpasses.
@@ -77,7 +77,8 @@ class Queries:
         return np.sort(np.array(stamps, "int64").astype("datetime64[ms]"))
 
     def versions(self, collection: Collection, start: datetime) -> list[str]:
-        return self._near(collection, start, start + DAY).aggregate_array("PROCESSOR_VERSION").distinct().getInfo()
+        images = self._near(collection, start, start + DAY)
+        return ee.data.computeValue(images.aggregate_array("PROCESSOR_VERSION").distinct())
 
     def static(self, collection: Collection) -> ee.Image:
         if self.dataset.cadence == "image":

@@ -14,7 +14,7 @@ from airq_assets.sources.layers.earth_engine.dataset import STATIC, Collection, 
 from airq_assets.sources.layers.earth_engine.settings import EarthEngineSettings
 from airq_assets.sources.layers.lattice import METRES_PER_DEGREE, lattice
 from airq_assets.sources.layers.layer import LayerSource
-from airq_assets.sources.layers.timing import DAY, HOUR, is_whole_day, within_day
+from airq_assets.sources.layers.timing import HOUR, is_whole_day, within_day
 from airq_assets.sources.source import Delivery, Outlook
 from airq_assets.spatial.grid import Grid, Raster
 from airq_assets.spatial.region import surroundings
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 MODEL_CELL = 0.1
 """Weather models, whose cells are this many degrees or more, centre them on round coordinates."""
+LONG_AGO = timedelta(days=90)
+"""The last days of a collection that has ended are as whole as they will get."""
 COMPOSITE_DAYS = 16
 """For estimates of download size."""
 
@@ -121,7 +123,8 @@ class EarthEngineLayer(LayerSource):
                 if collection.id.startswith("COPERNICUS/S5P"):
                     note += f", processor {' and '.join(queries.versions(collection, start))}"
                 raster = self._fetch(queries, queries.day(collection, start))
-                return Delivery(raster, is_final and (is_settled or is_hourly), note)
+                is_whole = is_settled or is_hourly or self.config.region.today() - day > LONG_AGO
+                return Delivery(raster, is_final and is_whole, note)
             # A stand-in is as good as the day gets, once the product that it stands in for has passed the day by.
             is_final &= is_settled
         count = len(within_day(held.stamps, start))
@@ -157,7 +160,8 @@ class EarthEngineLayer(LayerSource):
             return Delivery(None, note=f"before the first image of {collection.id}")
         named = earlier[-1].item().date()
         # Until the next composite is out, the last one stands in for it.
-        is_final = len(earlier) < len(stamps) or day - named < np.diff(stamps).min(initial=366 * DAY).item()
+        shortest = min(np.diff(stamps).tolist(), default=timedelta(366))
+        is_final = len(earlier) < len(stamps) or day - named < shortest
         asked = self.settings.model_dump(exclude={"fill", "role", "url", "project"})
         kept = self.downloads / f"{named}_{digest([asked, repr(self.grid), self.name])[:12]}.tif"
         if not kept.exists():

@@ -30,6 +30,7 @@ CLASS_BANDS = {"LC_Type1": (0, 255), "Map": (0,), "lccs_class": (0,), "landcover
 class Archive:
     def __init__(self, layer: "FileLayer", listing: Listing) -> None:
         self.layer, self.settings, self.listing = layer, layer.settings, listing
+        self.version = listing.version
         self._open: dict[Path, list[tuple[str, Field]]] = {}
 
     def has(self, day: date) -> bool:
@@ -81,7 +82,7 @@ class Archive:
         return names
 
     def _step(self, fields: Sequence[Field]) -> np.timedelta64:
-        if self.settings.cadence:
+        if self.settings.cadence in ("slow", "daily"):
             return YEARLY if self.settings.cadence == "slow" else DAY
         stamps = np.unique([stamp for field in fields if field.times is not None for stamp in field.times])
         step = self.listing.step if self.listing.directives and len(stamps) < 2 else usual_step(stamps)
@@ -141,14 +142,16 @@ class Archive:
         named, stated = self.listing.stamps[path].date(), times[0].item().date()
         if self.listing.step == DAY and named != stated:
             raise InputError(f"{path}: is named after {named}, but its time axis says {stated}")
-        return self.listing.step >= SLOW
+        return bool(self.listing.step >= SLOW)
 
     def _read(self, path: Path) -> list[tuple[str, Field]]:
         nodata = () if self.settings.nodata is None else (self.settings.nodata,)
         fields = []
         for name, field in open_fields(path, self.settings.crs, nodata):
             stamp = self.listing.stamps.get(path) or (date_in_name(field.path.name) if self.layer.is_pattern else None)
-            if stamp and (field.times is None or self._goes_by_its_name(path, field.times)):
+            if self.layer.ignores_a_lone_stamp:
+                field = _held(field)
+            elif stamp and (field.times is None or self._goes_by_its_name(path, field.times)):
                 field = replace(field, times=np.array([stamp], "datetime64[s]"))
             if self.settings.accumulation and (field.accumulation != "none" or name in self.settings.variable):
                 field = replace(field, accumulation=self.settings.accumulation)

@@ -48,7 +48,7 @@ class Series:
 
     @property
     def is_total(self) -> bool:
-        return self.step < DAY and any(field.accumulation != "none" for field in self.fields)
+        return bool(self.step < DAY) and any(field.accumulation != "none" for field in self.fields)
 
     @property
     def is_running(self) -> bool:
@@ -116,7 +116,8 @@ class Series:
         for (step_bytes, time_bytes), fields in groups.items():
             values = _joined([reduce(strip) for strip in frame.strips(fields, np.frombuffer(step_bytes, np.intp))])
             for stamp, grid in zip(np.frombuffer(time_bytes, stamps.dtype), values, strict=True):
-                grids[stamp] = np.where(np.isnan(grids[stamp]), grid, grids[stamp]) if stamp in grids else grid
+                # Of two values for one time, the later file or forecast run counts.
+                grids[stamp] = np.where(np.isnan(grid), grids[stamp], grid) if stamp in grids else grid
         return np.stack([grids[stamp] for stamp in stamps])
 
 

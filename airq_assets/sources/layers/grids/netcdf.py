@@ -29,9 +29,9 @@ def netcdf_fields(path: Path, crs: str | None, nodata: tuple[float, ...]) -> dic
         is_omi = "HDFEOS" in groups and "ColumnAmountNO2" in root["HDFEOS"].groups.get("GRIDS", root).groups
     if "PRODUCT" in groups:
         raise InputError(f"{path}: is a Level 2 swath, not a grid. Grid it first, or use a Level 3 product")
-    group = OMI_GROUP if is_omi else None
-    with xr.open_dataset(path, engine="netcdf4", group=group, decode_cf=False, cache=False) as dataset:
-        return dict(_fields(path, _with_omi_axes(path, dataset) if is_omi else dataset, dataset.close, crs, nodata))
+    with xr.backends.NetCDF4DataStore.open(path, group=OMI_GROUP if is_omi else None) as store:
+        dataset = xr.open_dataset(store, engine="store", decode_cf=False, cache=False)
+        return dict(_fields(path, _with_omi_axes(path, dataset) if is_omi else dataset, store.close, crs, nodata))
 
 
 def grib_fields(path: Path, crs: str | None, nodata: tuple[float, ...]) -> dict[str, Field]:
