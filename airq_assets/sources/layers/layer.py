@@ -86,8 +86,7 @@ class LayerSource(Source[Raster]):
             r"[^\W_]", lambda letter: letter[0] if letter[0].isascii() else f"u{ord(letter[0]):x}", variable
         )
         band = "_".join(re.findall(r"[A-Za-z0-9]+", f"{self.name}_{spelled}"))
-        if band.lower() in map(str.lower, self.config.layers):
-            raise InputError(
-                f"{self.where}: its variable '{variable}' becomes '{band}', like another layer. Rename one"
-            )
+        for other in self.config.layers:
+            if len(other) > len(self.name) and f"{band}_".lower().startswith(f"{other}_".lower()):
+                raise InputError(f"{self.where}: its variable '{band}' could clash with layer '{other}'. Rename one")
         return band

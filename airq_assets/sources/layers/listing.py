@@ -86,7 +86,8 @@ class Listing:
         if not self.directives:
             return self.paths
         first, last = day - timedelta(reach), day + timedelta(reach)
-        if self.step >= SLOW and (earlier := bisect_right(self._dates, first)):
+        # A file may hold the days after the one that it is named for, and a lone file does not show how many.
+        if (self.step >= SLOW or len(self._dates) == 1) and (earlier := bisect_right(self._dates, first)):
             first = self._dates[earlier - 1]
         return self._between(first, last)
 

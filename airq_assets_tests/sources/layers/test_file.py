@@ -116,6 +116,15 @@ def test_bands_are_named_after_the_layer(tmp_path):
     assert list(make_layer(tmp_path, path="a.tif", variable="雨").read(DAY).data.bands) == ["x"]
 
 
+@pytest.mark.parametrize("other", ["x_a", "X_a_b"])
+def test_a_band_cannot_take_a_name_from_another_layer(tmp_path, other):
+    write_tif(tmp_path / "a.tif", np.stack([RAMP] * 2), names=["a_b", "c"])
+    source = make_layer(tmp_path, path="a.tif")
+    source.config = source.config.model_copy(update={"layers": {"x": None, other: None}})
+    with pytest.raises(InputError, match=f"layer '{other}'"):
+        source.check([DAY])
+
+
 def test_awkward_folder_names(tmp_path):
     folder = tmp_path / "données [1] 'ฝุ่น' 100%"
     folder.mkdir()

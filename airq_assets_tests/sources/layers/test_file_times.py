@@ -125,6 +125,8 @@ def test_files_named_by_month_or_year(tmp_path):
     assert values(make_layer(tmp_path, path="{date:%Y}/m_{date:%Y%m}.tif"), (8, 31), (9, 30)) == [None, 9]
     assert values(make_layer(tmp_path, path="y_{date:%Y}.tif"), DAY) == [20]
     assert values(make_layer(tmp_path, path="mid_{date:%Y%m}.nc"), DAY) == [16]
+    write_series(tmp_path / "from_20230901.nc", hours("2023-09-01", 3, "D"), v=[1, 2, 3])
+    assert values(make_layer(tmp_path, path="from_{date:%Y%m%d}.nc"), DAY) == [3]
     assert values(make_layer(tmp_path, path="daily_{date:%Y}.nc"), DAY, (9, 4)) == [3, None]
 
 
