@@ -54,6 +54,11 @@ def _amplitude(size_km: float, smoothness: float) -> np.ndarray:
     return (1 + (east**2 + north**2) * (size_km / 2) ** 2) ** (-(smoothness + 1) / 2)
 
 
+def random_cell(rng: np.random.Generator, appeal: np.ndarray) -> tuple[int, int]:
+    """Row and column, drawn in proportion to each cell's appeal."""
+    return divmod(rng.choice(appeal.size, p=(appeal / appeal.sum()).ravel()), GRID.width)
+
+
 def km_from(row: float, column: float) -> np.ndarray:
     """Every cell's distance from a point."""
     rows, columns = np.ogrid[: GRID.height, : GRID.width]

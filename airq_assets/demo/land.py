@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import distance_matrix
 
-from airq_assets.demo.fields import GRID, generator, km_from, random_field
+from airq_assets.demo.fields import GRID, generator, km_from, random_cell, random_field
 
 TOWNS = 22
 LARGEST_TOWN_PEOPLE = 1_100_000
@@ -55,7 +55,7 @@ def _town_sites(rng: np.random.Generator, elevation: np.ndarray) -> np.ndarray:
     for rank in range(TOWNS):
         edge = 45 if rank < 5 else 12
         chance = np.pad(appeal[edge:-edge, edge:-edge], edge)
-        site = np.unravel_index(rng.choice(chance.size, p=(chance / chance.sum()).ravel()), GRID.shape)
+        site = random_cell(rng, chance)
         appeal *= 1 - np.exp(-((km_from(*site) / (42 / (rank + 1) ** 0.25)) ** 4))
         sites.append(site)
     return np.array(sites, float)
@@ -81,5 +81,5 @@ def _highways(rng: np.random.Generator, towns: np.ndarray) -> np.ndarray:
             bends = sum(rng.normal(0, 0.07 / wave) * np.sin(np.pi * wave * along) for wave in range(1, 6))
             path = linked[start] + along * span + bends * span[::-1] * (1, -1)
             steps_km = np.hypot(*(np.gradient(path, axis=0) * GRID.cell_km).T)
-            road_km += np.histogram2d(*(path.T + 0.5), GRID.shape, [(0, n) for n in GRID.shape], weights=steps_km)[0]
+            road_km += np.histogramdd(path + 0.5, GRID.shape, [(0, n) for n in GRID.shape], weights=steps_km)[0]
     return gaussian_filter(road_km, 0.5)

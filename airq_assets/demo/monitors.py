@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from airq_assets.demo.fields import BBOX, GRID, generator, km_from
+from airq_assets.demo.fields import BBOX, GRID, generator, km_from, random_cell
 from airq_assets.demo.world import World
 from airq_assets.spatial.places import Places
 
@@ -53,8 +53,7 @@ def make_stations(world: World, count: int = DEFAULT_STATIONS) -> pd.DataFrame:
     rows = []
     for index in range(count):
         siting = SITINGS[index % len(SITINGS)]
-        chance = (appeal[siting] * vacant).ravel()
-        cell = np.unravel_index(rng.choice(chance.size, p=chance / chance.sum()), GRID.shape)
+        cell = random_cell(rng, appeal[siting] * vacant)
         vacant *= km_from(*cell) > 2
         centre = np.array([cells.latitude[cell], cells.longitude[cell]])
         latitude, longitude = (centre + rng.uniform(-0.004, 0.004, 2)).round(4)

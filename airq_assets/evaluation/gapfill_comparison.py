@@ -54,7 +54,7 @@ def compare_fillers(scene: Scene, days: Sequence[date], methods: Sequence[str]) 
     for scheme, hidden in schemes.items():
         default = _try(DEFAULT_FILLER, scene, hidden, days, tried, ever_seen)
         for method in methods:
-            row = {"method": method, "scheme": scheme}
+            row: dict[str, object] = {"method": method, "scheme": scheme}
             filler = FILLERS.load(method)
             try:
                 filler.check(scene.others, method)

@@ -61,7 +61,7 @@ class Anomaly(Filler):
         usual = self.usual or Usual.fit(scene.values, [day])
         suggested = self._suggested_anomaly(WorkingScene(scene), usual.reduced(WORKING_CELLS), day)
         guess = usual.on(day) + usual.size * restored(suggested, values.shape)
-        estimate = guess + usual.size * interpolated((values - guess) / usual.size)
+        estimate = guess + usual.size * interpolated((values - guess) / usual.size, usual.trust)
         # A gap never holds a record, so a layer that was never negative stays so.
         known = np.append(usual.limits, values[~gaps])
         return np.where(gaps, estimate.clip(known.min(), known.max()), values)

@@ -12,7 +12,7 @@ GROWTH = 1.5
 """Each level's variance over the next finer one's. Satellite fields lie between 1 and 2, and results barely differ."""
 NOISE = 4.0
 """In units of the variance that the finest level would have."""
-RIM_NOISE = 1.0
+RIM_NOISE = 0.8
 RIM_LEVELS = 5
 RIM_ITERATIONS = 8
 
@@ -51,12 +51,15 @@ def smoothed(values: np.ndarray, noise: float = NOISE) -> np.ndarray:
     return Smoother(~np.isnan(values), noise)(zero_filled(values))
 
 
-def interpolated(values: np.ndarray) -> np.ndarray:
-    """`smoothed`, plus what it missed at the rim of each gap, kriged inward by conjugate gradients."""
-    field = smoothed(values)
+def interpolated(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """A smooth field, plus what it missed at the rim of each gap, kriged inward by conjugate gradients.
+
+    A cell's `trust`, above 0 and up to 1, divides its noise.
+    """
     seen = ~np.isnan(values)
+    field = Smoother(seen * trust)(zero_filled(values))
     residual = zero_filled(values - field)
-    approximation = Smoother(seen, RIM_NOISE, RIM_LEVELS)
+    approximation, noise = Smoother(seen * trust, RIM_NOISE, RIM_LEVELS), RIM_NOISE / trust
     direction, last_size = np.zeros_like(field), np.inf
     for _ in range(RIM_ITERATIONS):
         step = approximation.weight * (residual - approximation(residual))
@@ -65,7 +68,7 @@ def interpolated(values: np.ndarray) -> np.ndarray:
             break
         direction, last_size = step + size / last_size * direction, size
         change = _times_covariance(direction, 1)
-        effect = seen * change + RIM_NOISE * direction
+        effect = seen * change + noise * direction
         length = size / float(np.vdot(direction, effect))
         field += length * change
         residual -= length * effect

@@ -1,7 +1,7 @@
 """What each cell of a layer usually holds at a time of year, and a day's departure from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +17,16 @@ PRIOR_DAYS = 0.3
 """The surroundings count as so many observations of a cell."""
 FLOOR = 0.3
 """Departures grow with the usual value, from this share of the layer's typical size: near zero, ratios run wild."""
+NEGATIVE_FLOOR = 10.0
+"""The further a layer goes below zero, the less its ratios mean, and the more its departures are simply added."""
 BROAD_NOISE = 16.0
 REFINEMENTS = 2
+ERRATIC = 4.0
+"""A cell whose scatter has this many times the usual variance is half trusted."""
+LEAST_TRUST = 1e-3
 SEASONS = 12
 SEASON_CELLS = 16_000
-SEASON_PRIOR_DAYS = 5
+SEASON_PRIOR_DAYS = 2
 SHORTEST_SEASONAL_DAYS = 150
 """In a shorter record, a season cannot be told from a spell of weather."""
 
@@ -31,6 +36,8 @@ class Usual:
     values: np.ndarray
     counts: np.ndarray
     """On how many days each cell was seen."""
+    trust: np.ndarray
+    """Near 1, but near 0 for a cell that is often far out of line with its neighbours, as on a swath's last row."""
     floor: float
     limits: np.ndarray
     """The lowest and the highest value ever seen."""
@@ -41,14 +48,22 @@ class Usual:
     def fit(cls, read: Reader, days: Sequence[date]) -> Self:
         """Reads one day at a time. Each day must be present, and some cell seen."""
         total = counts = np.zeros((), "float32")
-        magnitude, extremes = 0.0, []
+        floors, extremes = 0.0, []
         for values in map(read, days):
             assert values is not None
-            total, counts = total + zero_filled(values), counts + ~np.isnan(values)
-            magnitude += float(np.abs(zero_filled(values)).sum())
+            seen = zero_filled(values)
+            total, counts = total + seen, counts + ~np.isnan(values)
+            floors += float(np.maximum(FLOOR * seen, -NEGATIVE_FLOOR * seen).sum())
             extremes += [np.nanmin(values), np.nanmax(values)]
-        floor = FLOOR * magnitude / float(counts.sum()) or 1.0
-        usual = cls(_cell_means(total, counts), counts, floor, np.array([min(extremes), max(extremes)]), np.empty(0))
+        floor = floors / float(counts.sum()) or 1.0
+        usual = cls(
+            _cell_means(total, counts),
+            counts,
+            np.ones_like(counts),
+            floor,
+            np.array([min(extremes), max(extremes)]),
+            np.empty(0),
+        )
         for _ in range(REFINEMENTS):
             usual = usual._refined(read, days)
         return usual
@@ -67,38 +82,41 @@ class Usual:
         return (values - self.on(day)) / self.size
 
     def reduced(self, most_cells: int) -> Self:
-        return replace(self, values=reduced(self.values, most_cells), counts=reduced(self.counts, most_cells))
+        values, counts, trust = (reduced(cells, most_cells) for cells in (self.values, self.counts, self.trust))
+        return replace(self, values=values, counts=counts, trust=trust)
 
     def save(self, path: Path) -> None:
-        np.savez(
-            path, values=self.values, counts=self.counts, floor=self.floor, limits=self.limits, seasons=self.seasons
-        )
+        np.savez(path, **{field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
-            return cls(saved["values"], saved["counts"], float(saved["floor"]), saved["limits"], saved["seasons"])
+            return replace(cls(**saved), floor=float(saved["floor"]))
 
     def _refined(self, read: Reader, days: Sequence[date]) -> Self:
         """Take each day's broad anomaly out first, or a cell's mean shows which days happened to be clear there."""
-        total, all_anomalies = np.zeros_like(self.values), np.zeros_like(self.values)
+        total, all_anomalies, scatter = np.zeros((3, *self.values.shape), "float32")
         is_seasonal = (max(days) - min(days)).days >= SHORTEST_SEASONAL_DAYS
         seasons = np.zeros((SEASONS, *reduced(total, SEASON_CELLS).shape), "float32")
         for day in days:
             values = read(day)
             assert values is not None
-            broad = smoothed((values - self.values) / self.size, BROAD_NOISE)
+            anomaly = (values - self.values) / self.size
+            broad = smoothed(anomaly, BROAD_NOISE)
+            scatter += zero_filled(anomaly - broad) ** 2
             total += zero_filled(values - self.size * broad)
             all_anomalies += broad
             if is_seasonal:
                 seasons += np.multiply.outer(_season_weights(day), reduced(broad, SEASON_CELLS))
         mean_anomaly = all_anomalies / len(days)
-        refined = _cell_means(total, self.counts) + self.size * mean_anomaly
+        erratic = ERRATIC * np.maximum(self.counts, 1) * (float(scatter.sum() / self.counts.sum()) + 1e-9)
+        trust = np.maximum(1 / (1 + (scatter / erratic) ** 2), LEAST_TRUST)
+        refined = replace(self, values=_cell_means(total, self.counts) + self.size * mean_anomaly, trust=trust)
         if not is_seasonal:
-            return replace(self, values=refined)
+            return refined
         season_days = np.sum([_season_weights(day) for day in days], axis=0)[:, None, None]
         seasons = (seasons - season_days * reduced(mean_anomaly, SEASON_CELLS)) / (season_days + SEASON_PRIOR_DAYS)
-        return replace(self, values=refined, seasons=seasons)
+        return replace(refined, seasons=seasons)
 
 
 def _cell_means(total: np.ndarray, counts: np.ndarray) -> np.ndarray:

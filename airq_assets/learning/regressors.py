@@ -16,6 +16,23 @@ from sklearn.preprocessing import SplineTransformer
 from sklearn.svm import LinearSVR
 from xgboost import XGBRegressor
 
+
+class AdditiveSplines:
+    """A penalised cubic spline of each predictor. It keeps only the knots, as SciPy's splines do not save as data."""
+
+    def fit(self, predictors: np.ndarray, target: np.ndarray) -> Self:
+        lowest = predictors.min(axis=0)
+        self.knots = np.linspace(lowest, np.maximum(predictors.max(axis=0), lowest + 1), 10)
+        self.ridge = Ridge().fit(self._basis(predictors), target)
+        return self
+
+    def predict(self, predictors: np.ndarray) -> np.ndarray:
+        return self.ridge.predict(self._basis(predictors))
+
+    def _basis(self, predictors: np.ndarray) -> np.ndarray:
+        return SplineTransformer(knots=self.knots).fit(self.knots).transform(predictors)
+
+
 LEARNERS: dict[str, Callable[[int], Any]] = {
     "random-forest": lambda rows: RandomForestRegressor(
         60, max_features=0.5, min_samples_leaf=3, max_samples=min(rows, 50_000), random_state=0
@@ -31,14 +48,14 @@ LEARNERS: dict[str, Callable[[int], Any]] = {
         hidden_layer_sizes=(32,), activation="tanh", alpha=0.01, learning_rate_init=0.01,
         batch_size=min(rows, 500), max_iter=60, random_state=0,
     ),
-    "gam": lambda rows: make_pipeline(SplineTransformer(n_knots=10), Ridge()),
+    "gam": lambda rows: AdditiveSplines(),
     "lasso": lambda rows: LassoCV(cv=min(rows, 10)),
     "linear": lambda rows: LinearRegression(),
 }  # fmt: skip
 """Each makes an unfitted, seeded estimator for so many rows."""
 
 TRUSTED_TYPES = [
-    "scipy.interpolate._bsplines.BSpline",
+    f"{__name__}.AdditiveSplines",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
