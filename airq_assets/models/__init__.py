@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 RECIPES: "Registry[Recipe]" = Registry(
     "recipe",
     {
-        "hybrid": "airq_assets.models.hybrid:Hybrid",
+        "hybrid": "airq_assets.models.hybrid.recipe:Hybrid",
         "kriging": "airq_assets.models.kriging:Kriging",
         "idw": "airq_assets.models.idw:InverseDistance",
     },

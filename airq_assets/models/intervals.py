@@ -19,10 +19,13 @@ class Spread:
     """The 5th and 95th percentiles of errors over their size."""
 
     @classmethod
-    def fit(cls, errors: np.ndarray, drivers: np.ndarray, usual_slopes: np.ndarray) -> Self:
-        """`errors` are observed minus estimated. `drivers` has a row per driver."""
+    def fit(
+        cls, errors: np.ndarray, drivers: np.ndarray, usual_slopes: np.ndarray, typical: np.ndarray | None = None
+    ) -> Self:
+        """`errors` are observed minus estimated. `drivers` has a row per driver. `typical` rows set the tails."""
         from scipy.optimize import minimize
 
+        drivers = drivers.astype(float)
         centred = drivers - drivers.mean(axis=1, keepdims=True)
         sizes = np.abs(errors) + 1e-9
 
@@ -32,9 +35,11 @@ class Spread:
             return np.log(scaled.mean()) + pull @ (slopes - usual_slopes) / 2, pull - centred @ scaled / scaled.sum()
 
         slopes = minimize(laplace_deviance, usual_slopes, jac=True, bounds=[(0, 2)] * len(drivers)).x
-        low, high = np.quantile(errors * np.exp(-slopes @ drivers), TAILS)
+        low, high = np.quantile(errors * np.exp(-slopes @ drivers), TAILS, weights=typical, method="inverted_cdf")
         return cls(slopes, np.array([min(low, 0), max(high, 0)]))
 
-    def bounds(self, estimate: np.ndarray, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        size = np.exp(np.tensordot(self.slopes, drivers, 1))
+    def bounds(
+        self, estimate: np.ndarray, drivers: np.ndarray, widening: np.ndarray | float = 1.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        size = np.exp(np.tensordot(self.slopes.astype(drivers.dtype), drivers, 1)) * widening
         return np.maximum(estimate + self.tails[0] * size, 0), estimate + self.tails[1] * size

@@ -1,0 +1,61 @@
+"""The area of applicability (Meyer and Pebesma 2021, doi 10.1111/2041-210X.13650)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numba
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Applicability:
+    weights: np.ndarray
+    training: np.ndarray
+    """Weighted, a column for each training row."""
+    reach: float
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, importance: np.ndarray, folds: np.ndarray) -> Self:
+        """`scores` has a row for each standardised predictor. Training rows are compared with other folds only."""
+        from scipy.spatial import KDTree
+
+        training = scores * importance[:, None]
+        if not len(scores) or folds.min() == folds.max():
+            return cls(importance, training, 0.0)
+        nearest = [KDTree(training.T[folds != fold]).query(training.T[folds == fold])[0] for fold in np.unique(folds)]
+        return cls(importance, training, outlier_threshold(np.concatenate(nearest)))
+
+    def covers(self, scores: np.ndarray) -> np.ndarray:
+        return _is_within(np.ascontiguousarray(scores.T * self.weights), self.training, self.reach + 1e-6)
+
+
+def outlier_threshold(distances: np.ndarray) -> float:
+    low, high = np.quantile(distances, [0.25, 0.75])
+    return float(min(high + 1.5 * (high - low), distances.max()))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _is_within(points: np.ndarray, training: np.ndarray, reach: float) -> np.ndarray:
+    """Neighbouring cells are alike, so the last full search mostly settles the next point too."""
+    result = np.zeros(len(points), np.bool_)
+    squares = np.empty(training.shape[1])
+    match, searched, clearance = 0, 0, 0.0
+    for row in range(len(points)):
+        to_match = to_searched = 0.0
+        for axis in range(len(training)):
+            to_match += (points[row, axis] - training[axis, match]) ** 2
+            to_searched += (points[row, axis] - points[searched, axis]) ** 2
+        if to_match > reach**2 and to_searched >= clearance**2:
+            squares[:] = 0
+            for axis in range(len(training)):
+                value, others = points[row, axis], training[axis]
+                for other in range(len(squares)):
+                    squares[other] += (others[other] - value) ** 2
+            to_match = squares[0]
+            match = 0
+            for other in range(len(squares)):
+                if squares[other] < to_match:
+                    match, to_match = other, squares[other]
+            searched, clearance = row, max(np.sqrt(to_match) - reach, 0.0)
+        result[row] = to_match <= reach**2
+    return result

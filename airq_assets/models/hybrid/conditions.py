@@ -1,0 +1,81 @@
+"""The hybrid at given times: the readings are solved for once, and then any places can be estimated."""
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.features.predictors import Predictors
+from airq_assets.models.hybrid.closeness import CLOSENESS, Summation, remoteness
+from airq_assets.models.hybrid.inputs import Scores, complete_departures
+from airq_assets.models.hybrid.level import type_indicators
+from airq_assets.models.hybrid.model import Model, Parts, error_drivers
+from airq_assets.models.panel import Panel
+from airq_assets.models.recipe import Prediction
+from airq_assets.spatial.kernel_sums import KernelSum, sum_exactly
+from airq_assets.spatial.places import Places
+
+MOST_DOUBT = 0.5
+"""A place is unsupported if the effect of its unknown static inputs is over this share of the typical error."""
+
+
+class Conditions:
+    def __init__(self, model: Model, times: np.ndarray, readings: pd.DataFrame, predictors: Predictors) -> None:
+        """`times` are sorted and distinct."""
+        self._model, self._predictors = model, predictors
+        self._panel = panel = Panel.of(readings, times)
+        stations, seen = panel.stations, panel.seen
+        lasting = model.lasting.at(stations, predictors, sum_exactly)
+        departures = model.changing.departures(stations, panel.times, predictors)
+        self._reported_departures = np.where(seen, departures, np.nan)
+        effect = np.tensordot(model.mean.slopes, self._completed(departures, stations, sum_exactly).values, 1)
+        means, noises = self._means_and_noises(stations, lasting)
+        ratios = (panel.values + model.mean.offset) / means - 1 - effect
+        weights = model.covariance.system(stations.xyz_km, lasting.values, noises).weights(ratios[:, None], seen)
+        self._sums = [*model.covariance.sums(weights[:, 0], lasting.values), KernelSum(CLOSENESS, seen.astype(float))]
+        self._has_readings = seen.any(axis=1, keepdims=True)
+
+    def parts(self, places: Places, summation: Summation) -> Parts:
+        model, panel = self._model, self._panel
+        lasting = model.lasting.at(places, self._predictors, summation)
+        departures = model.changing.departures(places, panel.times, self._predictors)
+        kriged_root, increment, lasting_closeness = self._lasting_fields(places, summation)
+        shared, slopes, closeness = summation(self._sums, panel.stations.xyz_km, places)
+        return Parts(
+            lasting,
+            self._completed(departures, places, summation),
+            kriged_root,
+            increment,
+            model.covariance.combine(shared, slopes, lasting.values),
+            lasting_closeness,
+            closeness,
+            self._has_readings,
+        )
+
+    def _lasting_fields(self, places: Places, summation: Summation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        level, xyz_km = self._model.mean.level, self._model.lasting.xyz_km
+        sums = [KernelSum(level.kernel, level.weights[None]), KernelSum(CLOSENESS, np.ones((1, len(xyz_km))))]
+        kriged_root, closeness = summation(sums, xyz_km, places)
+        return kriged_root[0], type_indicators(places, self._model.types) @ level.increments, closeness[0]
+
+    def _completed(self, departures: np.ndarray, places: Places, summation: Summation) -> Scores:
+        xyz_km = self._panel.stations.xyz_km
+        return complete_departures(departures, self._reported_departures, xyz_km, places, summation)
+
+    def _means_and_noises(self, stations: Places, lasting: Scores) -> tuple[np.ndarray, np.ndarray]:
+        """A station that was not in the fit takes its place's estimated level, and counts for less."""
+        model = self._model
+        position = pd.Index(model.station_ids).get_indexer(np.asarray(stations.station_id, str))
+        means, noises, is_new = model.station_means[position], model.covariance.noises[position], position < 0
+        if is_new.any():
+            kriged_root, increment, _ = self._lasting_fields(stations, sum_exactly)
+            usual = np.maximum(model.mean.usual(lasting, kriged_root + increment), model.mean.offset)
+            means[is_new], noises[is_new] = usual[is_new], model.newcomer_noise
+        return means, noises
+
+
+def prediction_from(model: Model, parts: Parts) -> Prediction:
+    estimate = model.mean.estimate(parts)
+    drivers = error_drivers(parts, estimate + model.mean.offset)
+    is_familiar = model.applicability.covers(parts.lasting.values[: len(model.lasting.features)])
+    is_familiar &= model.doubt.of_lasting(parts) <= MOST_DOUBT
+    supported = is_familiar & parts.has_readings & (remoteness(parts.closeness) <= model.supported_remoteness)
+    return Prediction(estimate, *model.spread.bounds(estimate, drivers, model.doubt.widening(parts)), supported)

@@ -1,0 +1,195 @@
+"""A place's usual level: a Gaussian process on the square roots of the stations' means."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from airq_assets.spatial.covariance import (
+    LEAST_NOISE,
+    SCALES,
+    Likeness,
+    Mixture,
+    Slopes,
+    diagonals,
+    gaussian_kernel,
+    most_likely,
+    within_blocks,
+)
+from airq_assets.spatial.kernel_sums import kernel_matrices
+from airq_assets.spatial.kriging import KrigingSystem
+from airq_assets.spatial.places import Places
+
+BLOCK_STATIONS = 100
+MOST_BLOCKS = 30
+MOST_CENTRES = 128
+"""Stations through which the likeness of predictors is measured, so that a cell's cost is not the network's size."""
+REFITTED_BELOW = 150
+"""In a smaller network, parameters chosen with a station would flatter the error at that station."""
+FREE = 25.0
+"""The variance of an effect that the data alone decide: the mean, and the increment of a type of station."""
+FIRM = dict(sp=0.1, lin=0.1, rad=0.3, lin0=0.1, rad0=0.05)
+
+
+@dataclass(frozen=True)
+class Sites:
+    """What the level is learned from, a row for each station."""
+
+    xyz_km: np.ndarray
+    roots: np.ndarray
+    sampling_variance: np.ndarray
+    """Of each root, for having been taken from few readings."""
+    scores: np.ndarray
+    types: np.ndarray
+    """An indicator column for each type that has an increment."""
+
+    def __getitem__(self, rows: np.ndarray) -> "Sites":
+        return Sites(*(column[rows] for column in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Level:
+    kernel: np.ndarray
+    weights: np.ndarray
+    """With `kernel`, the kriged part."""
+    intercept: float
+    slopes: np.ndarray
+    increments: np.ndarray
+    inverse_scales: np.ndarray
+    centres: np.ndarray
+    centre_weights: np.ndarray
+    local_variance: float
+    """What squaring an estimated root would lose of the mean."""
+
+    def trend(self, scores: np.ndarray) -> np.ndarray:
+        """The predictors' part of the root. `scores` are those of `LastingInputs`."""
+        scaled = scores[: len(self.inverse_scales)].T * self.inverse_scales
+        curved = [
+            gaussian_kernel(scaled[start : start + 512], self.centres) @ self.centre_weights
+            for start in range(0, len(scaled), 512)
+        ]
+        return self.intercept + self.slopes @ scores + np.concatenate(curved)
+
+    def from_root(self, root: np.ndarray) -> np.ndarray:
+        return np.maximum(root, 0) ** 2 + self.local_variance
+
+
+def fit_level(sites: Sites, folds: np.ndarray) -> tuple[Level, np.ndarray]:
+    """The level, and the roots that it gives each station while each row of `folds` hides its stations."""
+    prior = _Prior.fit(sites)
+    process = _Process(prior, sites)
+    if len(sites.roots) >= REFITTED_BELOW:
+        return process.level(), process.without(folds)
+    held_out = [
+        (_Process(_Prior.fit(sites[~hidden]), sites) if not hidden.all() else process).without(hidden[None])
+        for hidden in folds
+    ]
+    return process.level(), np.vstack(held_out)
+
+
+def type_indicators(places: Places, names: tuple[str, ...]) -> np.ndarray:
+    if places.station_type is None:
+        return np.zeros((len(places), len(names)))
+    return (places.station_type[:, None] == np.array(names, object)).astype(float)
+
+
+@dataclass(frozen=True)
+class _Prior:
+    """Variances are those of standardised roots."""
+
+    mean: float
+    deviation: float
+    scales: np.ndarray
+    noises: np.ndarray
+    slopes: np.ndarray
+    likeness: np.ndarray
+
+    @classmethod
+    def fit(cls, sites: Sites) -> Self:
+        mean = sites.roots.mean()
+        deviation = max(sites.roots.std(), 0.01 * mean)
+        rows = _blocks(sites.xyz_km)
+        block, features = sites[rows], sites.scores.shape[1] // 2
+        standard = (block.roots - mean) / deviation
+        noises = diagonals(np.moveaxis(_noise_columns(block), -1, 0))
+        share = 1 / max(features, 1)
+        terms = [
+            Mixture(within_blocks(SCALES, block.xyz_km), np.full(len(SCALES), 0.04), FIRM["sp"]),
+            Mixture(noises, np.full(len(noises), 0.05), FIRM["sp"]),
+            Slopes(block.scores, np.full(2 * features, FIRM["lin0"] * share / 2), FIRM["lin"]),
+            Likeness(block.scores[..., :features], np.append(FIRM["rad0"], np.full(features, share)), FIRM["rad"]),
+        ]
+        fixed = FREE * (1 + block.types @ block.types.mT) + diagonals(block.sampling_variance / deviation**2)
+        counts = np.full(len(rows), min(1, len(sites.roots) / rows.size))
+        scatter = counts[:, None, None] * standard[:, :, None] * standard[:, None, :]
+        return cls(mean, deviation, *most_likely(terms, scatter, counts, fixed))
+
+
+class _Process:
+    def __init__(self, prior: _Prior, sites: Sites) -> None:
+        self._prior, self._sites = prior, sites
+        self._kernel = prior.scales @ SCALES
+        self._inverse_scales = np.sqrt(prior.likeness[1:])
+        scaled = sites.scores[:, : len(self._inverse_scales)] * self._inverse_scales
+        self._factor, self._pivots = _low_rank(scaled)
+        self._centres = scaled[self._pivots]
+        unresolved = prior.likeness[0] * np.maximum(1 - (self._factor**2).sum(axis=1), 0)
+        effects = np.column_stack([np.ones(len(scaled)), sites.types, sites.scores, self._factor])
+        variances = np.r_[[FREE] * (1 + sites.types.shape[1]), prior.slopes, [prior.likeness[0]] * len(self._pivots)]
+        covariance = kernel_matrices([self._kernel], sites.xyz_km, sites.xyz_km)[0]
+        covariance += (effects * variances) @ effects.T
+        noise = _noise_columns(sites) @ prior.noises + sites.sampling_variance / prior.deviation**2
+        covariance[np.diag_indices(len(noise))] += noise + unresolved + LEAST_NOISE
+        self._system = KrigingSystem(covariance)
+
+    def level(self) -> Level:
+        prior, sites = self._prior, self._sites
+        weights = self._system.precision @ (sites.roots - prior.mean)
+        on_factor = prior.likeness[0] * weights @ self._factor
+        return Level(
+            self._kernel,
+            weights,
+            prior.mean + FREE * weights.sum(),
+            prior.slopes * (weights @ sites.scores),
+            FREE * weights @ sites.types,
+            self._inverse_scales,
+            self._centres,
+            np.linalg.solve(self._factor[self._pivots].T, on_factor),
+            prior.deviation**2 * (prior.noises[0] + prior.scales[0]),
+        )
+
+    def without(self, folds: np.ndarray) -> np.ndarray:
+        centred = np.broadcast_to(self._sites.roots - self._prior.mean, folds.shape)
+        return self._prior.mean + self._system.complete(centred[:, None], ~folds)[:, 0]
+
+
+def _noise_columns(sites: Sites) -> np.ndarray:
+    """Every station departs from its surroundings, and one beside a source by more."""
+    return np.concatenate([np.ones((*sites.roots.shape, 1)), sites.types], axis=-1)
+
+
+def _blocks(xyz_km: np.ndarray) -> np.ndarray:
+    """Rows of stations around evenly drawn ones, loosely enough to hold both near and distant pairs."""
+    count, rng = len(xyz_km), np.random.default_rng(0)
+    if count <= REFITTED_BELOW:
+        return np.arange(count)[None]
+    uses, rows = rng.random(count), []
+    for _ in range(min(2 * count // BLOCK_STATIONS, MOST_BLOCKS)):
+        km = np.linalg.norm(xyz_km - xyz_km[uses.argmin()], axis=1)
+        rows.append(np.argsort(km * rng.lognormal(0, 0.3, count) * (1 + uses.astype(int)))[:BLOCK_STATIONS])
+        uses[rows[-1]] += 1
+    return np.array(rows)
+
+
+def _low_rank(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A pivoted Cholesky factor of the Gaussian kernel among the points, and its pivots."""
+    factor, pivots, left = np.zeros((len(points), MOST_CENTRES)), [], np.ones(len(points))
+    for column in range(MOST_CENTRES):
+        pivot = int(left.argmax())
+        if left[pivot] < 0.01:
+            break
+        likeness = gaussian_kernel(points, points[[pivot]])[:, 0]
+        factor[:, column] = (likeness - factor @ factor[pivot]) / np.sqrt(left[pivot])
+        left -= factor[:, column] ** 2
+        pivots.append(pivot)
+    return factor[:, : len(pivots)], np.array(pivots)

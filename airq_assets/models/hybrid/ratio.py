@@ -1,0 +1,128 @@
+"""The day's part: each reading's ratio to its station's mean, less 1, kriged over all stations."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from airq_assets.models.hybrid.closeness import CLOSENESS, NEAR
+from airq_assets.models.panel import evenly_spaced
+from airq_assets.spatial.covariance import (
+    LEAST_NOISE,
+    SCALES,
+    Mixture,
+    Slopes,
+    diagonals,
+    most_likely,
+    smooth_kernel,
+    within_blocks,
+)
+from airq_assets.spatial.kernel_sums import KernelSum, kernel_matrices, sum_exactly
+from airq_assets.spatial.kriging import KrigingSystem
+from airq_assets.spatial.places import Places
+
+SLOPE_KERNEL = smooth_kernel(150.0)
+MOST_SLOPES = 3
+BLOCKS, BLOCK_STATIONS = 80, 32
+NOISE_TIMES = 200
+USUAL_NOISE_READINGS = 15
+"""A station's own noise counts for half when it has this many readings."""
+T = dict(step=0.7, floor=0.5, power=1.0)
+
+
+@dataclass(frozen=True)
+class RatioCovariance:
+    kernel: np.ndarray
+    sloped: np.ndarray
+    """Static features along which the day's ratio may slope, as between valley and hill or town and country."""
+    slope_variances: np.ndarray
+    usual_noise: float
+    noises: np.ndarray
+    """Each station's own, so that an erratic monitor counts for less."""
+
+    @classmethod
+    def fit(cls, xyz_km: np.ndarray, ratios: np.ndarray, scores: np.ndarray) -> Self:
+        variance = max(np.nanmean(ratios**2), 1e-4)
+        rows, scatter, counts = _complete_blocks(xyz_km, ratios / np.sqrt(variance))
+        *bases, correlation = within_blocks([*SCALES, np.ones_like(SLOPE_KERNEL), SLOPE_KERNEL], xyz_km[rows])
+        usual = np.append(np.full(len(SCALES), 0.04), [0.3, 0.1])
+        mixture = Mixture(np.array([*bases, diagonals(np.ones(rows.shape))]), usual, 0.1)
+
+        def fit_with(sloped: np.ndarray) -> list[np.ndarray]:
+            slopes = Slopes(scores[sloped].T[rows], np.full(len(sloped), 0.003), 0.1, correlation)
+            return most_likely([mixture, slopes], scatter, counts)
+
+        sloped = np.arange(len(scores))
+        if len(sloped) > MOST_SLOPES:
+            sloped = np.argsort(-fit_with(sloped)[1])[:MOST_SLOPES]
+        weights, slope_variances = (variance * part for part in fit_with(sloped))
+        noise = weights[-1] + LEAST_NOISE * variance
+        alike = cls(weights[:-2] @ SCALES + weights[-2], sloped, slope_variances, noise, np.full(len(xyz_km), noise))
+        return replace(alike, noises=alike._own_noises(xyz_km, ratios, scores))
+
+    def system(self, xyz_km: np.ndarray, scores: np.ndarray, noises: np.ndarray) -> KrigingSystem:
+        covariance, sloped = np.empty((len(xyz_km), len(xyz_km))), scores[self.sloped]
+        for start in range(0, len(xyz_km), 128):
+            rows = slice(start, start + 128)
+            shared, correlation = kernel_matrices([self.kernel, SLOPE_KERNEL], xyz_km[rows], xyz_km)
+            covariance[rows] = shared + correlation * ((sloped[:, rows].T * self.slope_variances) @ sloped)
+        covariance[np.diag_indices(len(xyz_km))] += noises
+        return KrigingSystem(covariance)
+
+    def sums(self, weights: np.ndarray, scores: np.ndarray) -> list[KernelSum]:
+        """From dual weights with a row for each time: the fields that `combine` takes."""
+        by_slope = (self.slope_variances[:, None] * scores[self.sloped])[:, None] * weights
+        rows = len(self.sloped) * len(weights)
+        return [KernelSum(self.kernel, weights), KernelSum(SLOPE_KERNEL, by_slope.reshape(rows, weights.shape[1]))]
+
+    def combine(self, shared: np.ndarray, slopes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return shared + np.einsum("ftp,fp->tp", slopes.reshape(len(self.sloped), *shared.shape), scores[self.sloped])
+
+    def _own_noises(self, xyz_km: np.ndarray, ratios: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Moves each station's noise by how far its leave-one-out errors exceed those expected of it."""
+        ratios = ratios[evenly_spaced(len(ratios), NOISE_TIMES)]
+        system, seen = self.system(xyz_km, scores, self.noises), ~np.isnan(ratios)
+        precision = system.precision.diagonal()
+        sizes = np.abs(system.weights(ratios[:, None], seen)[:, 0] / np.sqrt(precision)) ** (2 * T["power"])
+        excess = (sizes / (sizes[seen].mean() + 1e-12)).sum(axis=0) + USUAL_NOISE_READINGS
+        excess = (excess / (seen.sum(axis=0) + USUAL_NOISE_READINGS)) ** (1 / T["power"])
+        return np.maximum(self.noises + T["step"] * (excess - 1) / precision, self.noises * T["floor"])
+
+
+def station_means(stations: Places, values: np.ndarray) -> np.ndarray:
+    """Means over the whole period. A station that saw only part of it is set right by its neighbours."""
+    seen = ~np.isnan(values)
+    own = means = np.nanmean(values, axis=0)
+    partial = np.flatnonzero(~seen.all(axis=0))
+    if not len(partial):
+        return means
+
+    def around(weights: np.ndarray) -> np.ndarray:
+        # A station must not be its own only neighbour, so its weight is that of one at a town's edge.
+        total = sum_exactly([KernelSum(np.minimum(CLOSENESS, NEAR), weights)], stations.xyz_km, stations[partial])[0]
+        return total + 1e-12
+
+    closeness = around(seen.astype(float))
+    for _ in range(6):
+        regional = around(np.nan_to_num(values / means)) / closeness
+        means = own.copy()
+        means[partial] *= regional.mean(axis=0) / regional.mean(axis=0, where=seen[:, partial])
+    return means
+
+
+def _complete_blocks(xyz_km: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Blocks of stations, near and far, each with the scatter and count of the times when all of them reported."""
+    rng, seen = np.random.default_rng(0), ~np.isnan(values)
+    reporting = seen.sum(axis=1)
+    size = int(np.clip(np.ceil(0.8 * np.median(np.repeat(reporting, reporting))), 1, BLOCK_STATIONS))
+    rows, scatter, counts = [], [], []
+    for time in rng.choice(np.flatnonzero(reporting >= size), min(BLOCKS, 10 + len(xyz_km) // 4)):
+        present = np.flatnonzero(seen[time])
+        by_distance = present[np.argsort(np.linalg.norm(xyz_km[present] - xyz_km[rng.choice(present)], axis=1))]
+        chances = (np.arange(len(present)) + 4.0) ** -1.5
+        rows.append(rng.choice(by_distance, size, replace=False, p=chances / chances.sum()))
+        complete = values[:, rows[-1]][seen[:, rows[-1]].all(axis=1)]
+        scatter.append(complete.T @ complete)
+        counts.append(len(complete))
+    overlap = max(sum(counts) * size / seen.sum(), 1)
+    return np.array(rows), np.array(scatter) / overlap, np.array(counts) / overlap

@@ -1,0 +1,93 @@
+"""The hybrid behind the recipe interface."""
+
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.features.predictors import Predictors
+from airq_assets.models.hybrid.conditions import Conditions, prediction_from
+from airq_assets.models.hybrid.explanation import explanation_from
+from airq_assets.models.hybrid.model import Model, Parts
+from airq_assets.models.hybrid.training import train
+from airq_assets.models.panel import Panel
+from airq_assets.models.recipe import Explanation, Prediction, Recipe, Surface
+from airq_assets.models.state import load_state, save_state
+from airq_assets.spatial.kernel_sums import sum_exactly, sum_quickly
+from airq_assets.spatial.places import Places
+
+TIMES_AT_ONCE = 400
+VALUES_AT_ONCE = 200_000
+
+
+class Hybrid(Recipe):
+    _model: Model
+
+    def fit(self, readings: pd.DataFrame, predictors: Predictors) -> Self:
+        self._model = train(Panel.for_training(readings), predictors)
+        return self
+
+    def predict(self, places: Places, times: np.ndarray, readings: pd.DataFrame, predictors: Predictors) -> Prediction:
+        if not len(places):
+            return Prediction(np.empty(0), np.empty(0), np.empty(0), np.empty(0, bool))
+        prediction = prediction_from(self._model, self._paired_parts(places, times, readings, predictors))
+        return Prediction(*(band[0] for band in vars(prediction).values()))
+
+    def surface(self, times: np.ndarray, readings: pd.DataFrame, predictors: Predictors) -> Surface:
+        conditions = Conditions(self._model, times, readings, predictors)
+        return lambda places: prediction_from(self._model, conditions.parts(places, sum_quickly))
+
+    def explain(self, places: Places, times: np.ndarray, readings: pd.DataFrame, predictors: Predictors) -> Explanation:
+        parts = self._paired_parts(places, times, readings, predictors)
+        return explanation_from(self._model, parts, places, times, predictors)
+
+    def summary(self) -> dict[str, object]:
+        model = self._model
+        root = np.sqrt(model.station_means.mean())
+        increments = (root + model.mean.level.increments) ** 2 - root**2
+        return {
+            "level": model.mapped_level,
+            "stations": len(model.station_ids),
+            "increments": dict(zip(model.types, increments.round(2).tolist(), strict=True)),
+            "static_features": [feature.name for feature in model.lasting.features],
+            "changing_features": [feature.name for feature in model.changing.features],
+            "trees": len(model.mean.trees.leaves),
+        }
+
+    def save(self, folder: Path) -> None:
+        save_state(self._model, folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        recipe = cls()
+        recipe._model = load_state(Model, folder)
+        return recipe
+
+    def _paired_parts(self, places: Places, times: np.ndarray, readings: pd.DataFrame, predictors: Predictors) -> Parts:
+        """With one time, which is each place's own. A place that recurs has its lasting work done once."""
+        distinct, time = np.unique(times, return_inverse=True)
+        columns = {name: column for name in ("latitude", "longitude", "station_id", "station_type")
+                   if (column := getattr(places, name)) is not None}  # fmt: skip
+        place = pd.DataFrame(columns).groupby(list(columns), dropna=False).ngroup().to_numpy()
+        pieces, order = [], []
+        for start in range(0, len(distinct), TIMES_AT_ONCE):
+            batch = distinct[start : start + TIMES_AT_ONCE]
+            conditions = Conditions(self._model, batch, readings, predictors)
+            in_batch = np.flatnonzero((time >= start) & (time < start + len(batch)))
+            group = place[in_batch] // (VALUES_AT_ONCE // len(batch))
+            for number in np.unique(group):
+                rows = in_batch[group == number]
+                _, first, column = np.unique(place[rows], return_index=True, return_inverse=True)
+                pieces.append(conditions.parts(places[rows[first]], sum_exactly).paired(time[rows] - start, column))
+                order.append(rows)
+        return _joined(pieces, np.argsort(np.concatenate(order)))
+
+
+def _joined(pieces: list[Any], order: np.ndarray) -> Any:
+    """Alike dataclasses of arrays, joined along their places and put in this order."""
+    if is_dataclass(pieces[0]):
+        columns = ([getattr(piece, field.name) for piece in pieces] for field in fields(pieces[0]))
+        return type(pieces[0])(*(_joined(column, order) for column in columns))
+    return np.concatenate(pieces, axis=-1)[..., order]

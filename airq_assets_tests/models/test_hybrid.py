@@ -1,0 +1,126 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from airq_assets.features.table import TablePredictors
+from airq_assets.models import RECIPES
+from airq_assets.models.kriging import Kriging
+from airq_assets.models.recipe import places_of
+from airq_assets.spatial.places import Places
+from airq_assets_tests.models.network import (
+    SMOKE,
+    TOWNS,
+    Layers,
+    cells,
+    coverage,
+    days,
+    monitors,
+    predict_rows,
+    rmse,
+    truth,
+    width,
+)
+
+Hybrid = RECIPES.load("hybrid")
+TRAINING, ELSEWHERE = monitors(80), monitors(60, seed=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Hybrid().fit(TRAINING, Layers())
+
+
+@pytest.fixture(scope="module")
+def kriging_rmse():
+    return rmse(predict_rows(Kriging().fit(TRAINING, Layers()), ELSEWHERE, TRAINING), ELSEWHERE)
+
+
+def test_predictors_bring_the_error_near_the_monitors_own(model, kriging_rmse):
+    error = rmse(predict_rows(model, ELSEWHERE, TRAINING), ELSEWHERE)
+    monitors_own = np.std(ELSEWHERE["value"] - truth(places_of(ELSEWHERE), ELSEWHERE["time"].to_numpy()))
+    assert error < 0.6 * kriging_rmse
+    assert error < 1.25 * monitors_own
+
+
+@pytest.mark.parametrize("left", [(TOWNS,), (SMOKE,), ()])
+def test_without_an_input_it_always_had_it_stays_sound_and_widens(model, kriging_rmse, left):
+    whole, lacking = (predict_rows(model, ELSEWHERE, TRAINING, layers) for layers in (Layers(), Layers(left)))
+    assert rmse(lacking, ELSEWHERE) < 1.1 * kriging_rmse
+    assert width(lacking).mean() > 1.2 * width(whole).mean()
+    assert coverage(lacking, ELSEWHERE) > 0.85
+
+
+def test_intervals_widen_with_level_and_as_monitors_thin_out(model):
+    usual = width(predict_rows(model, ELSEWHERE, TRAINING)).mean()
+    assert width(predict_rows(model, ELSEWHERE, TRAINING.eval("value = 2 * value"))).mean() > 1.4 * usual
+    assert width(predict_rows(model, ELSEWHERE, TRAINING[TRAINING["station_id"] < "0-002"])).mean() > 1.1 * usual
+
+
+def test_unfamiliar_land_is_unsupported():
+    in_town = TRAINING[Layers().sample(TOWNS, places_of(TRAINING), days(1)) > 0.1]
+    places = cells()
+    supported = Hybrid().fit(in_town, Layers()).surface(days(1), in_town, Layers())(places).supported[0]
+    towns = Layers().sample(TOWNS, places, days(1))
+    assert not supported[towns < -0.3].any()
+    assert supported[(towns > 0.2) & (towns < 0.6)].mean() > 0.7
+
+
+def test_kerbside_monitors_are_not_spread_over_homes():
+    is_traffic = TRAINING["station_id"].str[-1].isin(["0", "1", "2", "3"])
+    readings = TRAINING.assign(
+        type=np.where(is_traffic, "traffic", "background"), value=TRAINING["value"] * np.where(is_traffic, 1.6, 1)
+    )
+    model, kerb = Hybrid().fit(readings, Layers()), readings[is_traffic]
+    next_door = Places(kerb["latitude"].to_numpy() + 0.002, kerb["longitude"].to_numpy())
+    mapped = model.predict(next_door, kerb["time"].to_numpy(), readings, Layers()).estimate
+    assert mapped.mean() == pytest.approx(truth(next_door, kerb["time"].to_numpy()).mean(), rel=0.05)
+    assert predict_rows(model, kerb, readings).estimate.mean() == pytest.approx(kerb["value"].mean(), rel=0.05)
+    assert model.summary()["level"] == "background"
+
+
+def test_an_erratic_monitor_counts_for_less():
+    faulty = (TRAINING["station_id"] == "0-000").to_numpy()
+    noise = np.random.default_rng(0).lognormal(-0.3, 0.8, len(TRAINING))
+    readings = TRAINING.assign(value=TRAINING["value"] * np.where(faulty, noise, 1))
+    estimate = predict_rows(Hybrid().fit(readings, Layers()), TRAINING[faulty], readings).estimate
+    assert np.std(estimate - TRAINING["value"][faulty]) < 0.25 * np.std(
+        readings["value"][faulty] - TRAINING["value"][faulty]
+    )
+
+
+def test_useless_predictors_outnumbering_the_stations_do_no_harm():
+    table = pd.concat([monitors(12), ELSEWHERE], ignore_index=True)
+    rng, station = np.random.default_rng(0), pd.factorize(table["station_id"])[0]
+    junk = {f"junk{number}": rng.normal(size=station.max() + 1)[station] for number in range(30)}
+    junk |= {"constant": 1.0, "empty": np.nan, "noise": rng.normal(size=len(table))}
+    predictors, training = TablePredictors.from_columns(table.assign(**junk), junk), monitors(12)
+    errors = [
+        rmse(predict_rows(recipe().fit(training, predictors), ELSEWHERE, training, predictors), ELSEWHERE)
+        for recipe in (Hybrid, Kriging)
+    ]
+    assert errors[0] < 1.03 * errors[1]
+
+
+def test_contributions_add_up_and_follow_their_variables(model):
+    rows = ELSEWHERE.sample(60, random_state=0)
+    explanation = model.explain(places_of(rows), rows["time"].to_numpy(), TRAINING, Layers())
+    total = explanation.base + explanation.contributions.sum(axis=1)
+    np.testing.assert_allclose(total, predict_rows(model, rows, TRAINING).estimate, atol=1e-4)
+    assert list(explanation.contributions) == ["nearby monitors", "smoke", "towns"]
+    assert explanation.contributions.corrwith(explanation.values).min() > 0.85
+
+
+def test_loading_and_mapping_import_nothing_slow(model, tmp_path):
+    model.save(tmp_path)
+    script = f"""
+import sys
+from pathlib import Path
+from airq_assets.models import RECIPES
+from airq_assets_tests.models.network import *
+RECIPES.load("hybrid").load(Path({str(tmp_path)!r})).surface(days(1), monitors(), Layers())(cells())
+print([name for name in ("xgboost", "sklearn", "shap", "scipy.optimize") if name in sys.modules])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
