@@ -97,7 +97,7 @@ def evaluate(
             metrics=metrics,
             model_summary=model.summary(),
             explanation=explain_sample(model, readings, predictors),
-            dropped=dropped.assign(source=table.name, pollutant=data.target),
+            dropped=dropped.assign(source=table.name),
             layers=data.columns,
         )
         write_report(out, content)

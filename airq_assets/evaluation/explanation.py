@@ -10,13 +10,13 @@ from airq_assets.models.recipe import Explanation, Recipe, places_of
 
 GROUPS = 10
 """Locations are withheld a group at a time."""
-MOST_ROWS = 2000
-MOST_TIMES = 24
+MOST_ROWS = 500
+MOST_TIMES = 40
 """A recipe's work is mostly per time, so the rows come from few of them."""
 
 
 def explain_sample(model: Recipe, readings: pd.DataFrame, predictors: Predictors) -> Explanation | None:
-    """A seeded sample of the readings, each explained without its own location's monitors, as a map cell is."""
+    """A seeded sample of the readings, each explained with its own location's readings withheld, as at a map cell."""
     rng = np.random.default_rng(0)
     times = readings["time"].to_numpy()
     chosen_times = rng.permutation(np.unique(times))[:MOST_TIMES]

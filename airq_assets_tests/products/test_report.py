@@ -36,7 +36,7 @@ def full_content():
         model_summary={"level": "background", "weights": {MARKUP: 0.5}, "layers": [MARKUP]},
         explanation=Explanation(20.0, (values - values.mean()).fillna(0), values),
         mean_map=Raster(Grid("EPSG:32647", 5.9e5, 3.55e6, 1e4, 1e4, 20, 24), {"estimate": rng.random((24, 20))}),
-        dropped=pd.DataFrame({"source": [MARKUP], "pollutant": "no2", "reason": "duplicate", "readings": 12345}),
+        dropped=pd.DataFrame({"source": [MARKUP], "reason": "duplicate", "readings": 12345}),
         credits=[MARKUP],
         layers=pd.DataFrame({"layer": ["column"], "description": MARKUP, "coverage": 0.68, "fill": None}),
     )

@@ -12,6 +12,9 @@ from airq_assets.evaluation.schemes import SCHEMES
 from airq_assets.models.recipe import Explanation
 from airq_assets.spatial.grid import Raster
 
+FEW_READINGS = 30
+"""A smaller group is too noisy to draw or to warn about. The tables still list it."""
+
 
 @dataclass(frozen=True)
 class ReportContent:
@@ -27,7 +30,7 @@ class ReportContent:
     mean_map: Raster | None = None
     """Its first band is drawn."""
     dropped: pd.DataFrame | None = None
-    """`source, pollutant, reason, readings`."""
+    """`source, reason, readings`, of this pollutant only."""
     credits: Sequence[str] = ()
     layers: pd.DataFrame | None = None
     """`layer, description, coverage` (0 to 1) and, optionally, `fill`."""

@@ -17,11 +17,11 @@ MOST_PIXELS = 1300
 def station_errors(content: ReportContent, scheme: str, column: str) -> Picture:
     """`column` is `bias` or `rmse`."""
     rows = content.breakdown("station", scheme, content.recipe).join(content.metrics.stations, on="group")
-    top = rows[column].abs().quantile(0.98) or 1
     if column == "bias":
+        top = rows["bias"].abs().quantile(0.98) or 1
         title, label, colours, norm = "Bias", "Predicted − observed", "RdBu_r", Normalize(-top, top)
     else:
-        title, label, colours, norm = "Error", "RMSE", "magma_r", Normalize(0, top)
+        title, label, colours, norm = "Error", "RMSE", "magma_r", Normalize(*colour_range(rows["rmse"].to_numpy()))
     stretch = 1 / np.cos(np.radians(rows["latitude"].mean()))
     axes = _map_axes(stretch * (np.ptp(rows["latitude"]) + 0.01) / (np.ptp(rows["longitude"]) + 0.01))
     size = np.clip(6000 / len(rows), 7, 50)
@@ -32,7 +32,7 @@ def station_errors(content: ReportContent, scheme: str, column: str) -> Picture:
     axes.set_aspect(stretch, "datalim")
     axes.set(**DEGREE_LABELS)
     axes.grid(True)
-    add_scale(axes, dots, f"{label} ({UNITS})", extend="both" if column == "bias" else "max")
+    add_scale(axes, dots, f"{label} ({UNITS})", extend="both")
     return finish(axes, f"{title} by station: {shortened(scheme, 18)}", content.is_simulated)
 
 

@@ -17,7 +17,7 @@ from airq_assets.products.report.canvas import (
     new_axes,
     shortened,
 )
-from airq_assets.products.report.content import ReportContent
+from airq_assets.products.report.content import FEW_READINGS, ReportContent
 
 
 def density(content: ReportContent, scheme: str) -> Picture:
@@ -87,6 +87,8 @@ def interval_figure(content: ReportContent, column: str) -> Picture:
 def _rmse_by(content: ReportContent, breakdown: str, scheme: str) -> Axes:
     axes = new_axes()
     table = content.breakdown(breakdown, scheme)
+    if (is_large := table["n"] >= FEW_READINGS).any():
+        table = table[is_large]
     for number, (method, rows) in enumerate(table.groupby("method", sort=False)):
         _line(axes, np.arange(len(rows)), rows["rmse"].to_numpy(), number, str(method))
     labels = [name.removesuffix(" km").replace("over ", ">").replace(NO_MONITOR, "none") for name in rows["group"]]

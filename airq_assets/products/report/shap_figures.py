@@ -8,7 +8,6 @@ from airq_assets.models.recipe import Explanation
 from airq_assets.products.report.canvas import COLOURS, INK, UNITS, Picture, add_scale, finish, new_axes, shortened
 
 MOST_PREDICTORS = 12
-MOST_DOTS = 800
 CONTRIBUTION = f"Contribution ({UNITS})"
 
 
@@ -28,9 +27,8 @@ def importance(explanation: Explanation, is_simulated: bool) -> Picture:
 def beeswarm(explanation: Explanation, is_simulated: bool) -> Picture:
     names = ranking(explanation).index
     rng = np.random.default_rng(0)
-    rows = rng.permutation(len(explanation.values))[:MOST_DOTS]
-    x = explanation.contributions[names].to_numpy()[rows].T
-    shades = explanation.values[names].rank(pct=True).to_numpy()[rows].T
+    x = explanation.contributions[names].to_numpy().T
+    shades = explanation.values[names].rank(pct=True).to_numpy().T
     # Dots spread across their row in proportion to how many lie at that contribution.
     bins = np.digitize(x, np.linspace(x.min(), x.max(), 80))
     crowding = np.array([np.bincount(row)[row] / np.bincount(row).max() for row in bins])
@@ -52,7 +50,7 @@ def dependence(explanation: Explanation, name: str, is_simulated: bool) -> Pictu
     axes = new_axes(2.8)
     axes.axhline(0, color=INK, linewidth=0.6)
     x, y = explanation.values[name], explanation.contributions[name]
-    axes.plot(x, y, "o", color=COLOURS[0], markersize=2.5, markeredgewidth=0, alpha=0.45, rasterized=True)
+    axes.plot(x, y, "o", color=COLOURS[0], markersize=3.2, markeredgewidth=0, alpha=0.45, rasterized=True)
     axes.set(xlabel=f"{shortened(name, 36)} (in its own units)", ylabel=CONTRIBUTION)
     return finish(axes, f"Effect of {shortened(name, 32)}", is_simulated)
 

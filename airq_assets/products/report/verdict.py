@@ -4,7 +4,7 @@ import pandas as pd
 
 from airq_assets.evaluation.groupings import NO_MONITOR
 from airq_assets.models import BASELINES
-from airq_assets.products.report.content import ReportContent
+from airq_assets.products.report.content import FEW_READINGS, ReportContent
 
 BASELINE_LABELS = {"kriging": "kriging", "idw": "inverse distance"}
 SETTINGS = {
@@ -17,8 +17,6 @@ SETTINGS = {
 }
 HONEST_COVERAGE = (0.87, 0.93)
 FEW_STATIONS = 20
-FEW_READINGS = 30
-"""A smaller group is too noisy to warn about."""
 
 
 def findings(content: ReportContent) -> list[str]:

@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64encode
-from inspect import getdoc
 from pathlib import Path
 
 import pandas as pd
@@ -86,7 +85,7 @@ def _render(content: ReportContent, pictures: dict[str, Picture]) -> str:
         findings=verdict.findings(content),
         cautions=verdict.cautions(content),
         scheme_descriptions=SCHEMES,
-        recipe_description=(getdoc(RECIPES.load(content.recipe)) or "").split("\n\n")[0],
+        recipe_description=(RECIPES.load(content.recipe).__doc__ or "").split("\n\n")[0],
         first_day=dates.min(),
         last_day=dates.max(),
     )
