@@ -169,6 +169,19 @@ class Evaluation(Settings):
     left_out_sites: Annotated[int, Field(ge=1)] | Literal["all"] = 50
 
 
+class Schedule(Settings):
+    """Times are on the region's clock."""
+
+    hour: int = Field(7, ge=0, le=23)
+    minute: int = Field(0, ge=0, le=59)
+    retrain: str = Field("0 2 1 * *", pattern=r"^\S+( \S+){4}$")
+    """A cron expression. By default, monthly."""
+
+    @property
+    def update_cron(self) -> str:
+        return f"{self.minute} {self.hour} * * *"
+
+
 class Config(Settings):
     name: str
     pollutants: tuple[Pollutant, ...] = Field(min_length=1)
@@ -180,6 +193,7 @@ class Config(Settings):
     layers: dict[Annotated[str, AfterValidator(_layer_name)], SourceTable] = {}
     model: Model = Model()
     evaluation: Evaluation = Evaluation()
+    schedule: Schedule = Schedule()
     _file: Path
 
     @model_validator(mode="after")

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 SHARED = Path(os.environ.get("AIRQ_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 
@@ -12,6 +13,46 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the real data: put it in ../shared/data, or set AIRQ_SHARED")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_settings_of_the_user():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("DAGSTER_HOME", "AIRQ_CONFIG", "AIRQ_STORE", "AIRQ_WEBHOOK_URL"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Fills a folder once for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder_made_by(name, make):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                make(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return folder_made_by
+
+
+@pytest.fixture(scope="session")
+def finished_region(made_once):
+    """The synthetic region after one whole run. Tests that change it use `region`, a copy."""
+    from airq_assets_tests.region import Region
+
+    def make(folder):
+        assert not Region.create(folder).run()[1].problems()
+
+    return Region(made_once("finished", make))
+
+
+@pytest.fixture
+def region(finished_region, tmp_path):
+    return finished_region.copy(tmp_path / "région 'one' [copy]")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -60,6 +60,11 @@ class Source(ABC, Generic[Data]):
         """The line that the provider's terms ask users to print."""
         return ""
 
+    @property
+    def delay_days(self) -> float:
+        """How long after a day ends it is usually published."""
+        return 0
+
     def check(self, days: Sequence[date]) -> None:
         """Raise InputError if files or credentials cannot serve these days. Writes nothing, calls no service."""
 

@@ -1,0 +1,30 @@
+"""The `airq` command. Each subcommand imports what it needs when it is called, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from airq_assets.cli import evaluate, run, status, ui
+from airq_assets.cli.console import console
+from airq_assets.errors import AirqError, InputError
+
+app = typer.Typer(
+    help="Gap-free daily maps of ground-level NO2 and PM2.5, from one config file.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (run.demo, run.run, ui.ui, status.status, status.retrain, status.pin, evaluate.evaluate):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except AirqError as error:
+        console.print(f"Error: {error}", style="red")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        console.print(f"Error: {error}. What was finished is kept: run again when this is mended.", style="red")
+        sys.exit(1)

@@ -1,0 +1,49 @@
+"""Commands that fill a store."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airq_assets.cli.console import console
+from airq_assets.cli.options import ConfigArgument, StoreOption
+from airq_assets.demo import DEFAULT_FOLDER
+
+DAY_FORMATS = ["%Y-%m-%d"]
+
+
+def demo(
+    store: Annotated[Path, typer.Option(metavar="DIR", help="Where its inputs and outputs go.")] = DEFAULT_FOLDER,
+) -> None:
+    """Write a simulated region as ordinary files, and map it."""
+    from airq_assets.demo.files import write_demo
+
+    config = write_demo(store)
+    console.print(f"The simulated region's config is {config}")
+    run(config, store)
+
+
+def run(
+    config: ConfigArgument,
+    store: StoreOption = None,
+    first: Annotated[
+        datetime | None, typer.Option("--from", formats=DAY_FORMATS, metavar="DAY", help="The first day to map.")
+    ] = None,
+    last: Annotated[
+        datetime | None, typer.Option("--to", formats=DAY_FORMATS, metavar="DAY", help="The last day to map.")
+    ] = None,
+    only: Annotated[
+        str | None,
+        typer.Option(
+            metavar="STEP", help="One of stations, layers, gapfill, collocation, models, evaluation, maps, products."
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Remake outputs that are up to date too.")] = False,
+) -> None:
+    """Make whatever is missing or out of date."""
+    from airq_assets.cli.progress import run_and_report
+    from airq_assets.pipeline.graph import Pipeline, Request
+
+    request = Request(first and first.date(), last and last.date(), only, force)
+    run_and_report(Pipeline.open(config, store), request)

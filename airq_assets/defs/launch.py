@@ -1,0 +1,128 @@
+"""Brings a store up to date: each step for all its days, in Dagster runs of a range each, before the next step."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from airq_assets.defs.names import DAYS_PER_RUN
+from airq_assets.errors import AirqError
+from airq_assets.pipeline.checks import checks_of
+from airq_assets.pipeline.graph import Pipeline, Request
+from airq_assets.pipeline.step import Step
+from airq_assets.store.records import Part
+
+if TYPE_CHECKING:
+    from dagster import DagsterInstance
+
+
+@dataclass
+class Summary:
+    made: dict[Step, list[Part]] = field(default_factory=dict)
+    failed_days: dict[tuple[Part, str], list[Step]] = field(default_factory=dict)
+    """By day and cause, the steps that it stopped."""
+    errors: list[AirqError] = field(default_factory=list)
+    """Each stopped a whole step, and those that need it."""
+    warnings: list[str] = field(default_factory=list)
+
+    def problems(self) -> list[str]:
+        days = [f"{part}: {cause}" if part else cause for part, cause in self.failed_days]
+        return [*sorted(days), *map(str, self.errors)]
+
+
+class Observer:
+    """Told how a run is going."""
+
+    def waiting(self) -> None:
+        """Another run holds the store."""
+
+    def started(self, step: Step, parts: Sequence[Part]) -> None:
+        """These parts are out of date."""
+
+    def finished(self, step: Step, parts: Sequence[Part]) -> None:
+        """Called for every step of the plan, with no parts if it was up to date."""
+
+
+def bring_up_to_date(
+    pipeline: Pipeline, request: Request, observer: Observer, instance: "DagsterInstance | None" = None
+) -> Summary:
+    plan = pipeline.plan(request)
+    pipeline.validate(plan)
+    pipeline.store.create()
+    summary = Summary()
+    with ExitStack() as stack:
+        stack.enter_context(_run_lock(pipeline, observer))
+        execute = _lazy_executor(pipeline, instance, stack)
+        pipeline.forget()
+        stopped: set[Step] = set()
+        for step, parts in plan.items():
+            if step is not pipeline.warehouse and any(need.step in stopped for need in step.needs):
+                stopped.add(step)
+                continue
+            force = request.forces(step)
+            stale = step.stale(parts, force)
+            try:
+                if stale:
+                    observer.started(step, stale)
+                    for days in _ranges(stale):
+                        execute(step, days, force)
+                    _note_outcome(summary, step, stale)
+            except AirqError as error:
+                summary.errors.append(error)
+                stopped.add(step)
+            observer.finished(step, stale)
+            step.tidy()
+    return summary
+
+
+def _run_lock(pipeline: Pipeline, observer: Observer) -> FileLock:
+    lock = FileLock(pipeline.store.run_lock)
+    try:
+        with lock.acquire(blocking=False):
+            pass
+    except Timeout:
+        observer.waiting()
+    return lock
+
+
+def _lazy_executor(
+    pipeline: Pipeline, instance: "DagsterInstance | None", stack: ExitStack
+) -> Callable[[Step, Sequence[Part], bool], None]:
+    """Loading Dagster takes seconds, which a run with nothing to do does not pay."""
+    executors = []
+
+    def execute(step: Step, parts: Sequence[Part], force: bool) -> None:
+        if not executors:
+            from airq_assets.defs.executor import StepExecutor
+            from airq_assets.defs.instance import open_instance
+
+            executors.append(StepExecutor(pipeline, instance or stack.enter_context(open_instance(pipeline.store))))
+        executors[0].execute(step, parts, force)
+
+    return execute
+
+
+def _ranges(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    """Runs of consecutive days, none longer than a Dagster run takes."""
+    days: list[Part] = []
+    for part in parts:
+        if days and (len(days) == DAYS_PER_RUN or (part and days[-1] != part - timedelta(1))):
+            yield days
+            days = []
+        days.append(part)
+    yield days
+
+
+def _note_outcome(summary: Summary, step: Step, parts: Sequence[Part]) -> None:
+    for part in parts:
+        record = step.records.get(part)
+        if record and record.failure:
+            summary.failed_days.setdefault((part, record.failure), []).append(step)
+        else:
+            summary.made.setdefault(step, []).append(part)
+    for check in checks_of(step):
+        if not check.is_error:
+            summary.warnings += [f"{check.asset}: {problem}" for problem in check.problems(parts)]

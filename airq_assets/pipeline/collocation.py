@@ -1,0 +1,54 @@
+"""Monitors' daily means beside every predictor."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from functools import partial
+
+import pandas as pd
+
+from airq_assets.features.layers import LayerPredictors
+from airq_assets.models.recipe import places_of
+from airq_assets.pipeline.kinds import DailyStep, each_part
+from airq_assets.pipeline.stations import StationDaysStep, read_days
+from airq_assets.pipeline.step import Made, Need, Outcomes
+from airq_assets.pipeline.usual import UsualStep
+from airq_assets.store.atomic import atomic
+from airq_assets.store.digests import table_digest
+from airq_assets.store.records import Part
+
+
+class CollocationStep(DailyStep):
+    """A row per reference monitor, pollutant and day, with every layer and its surroundings sampled there."""
+
+    group = "collocation"
+    kinds = frozenset({"pandas"})
+
+    def __init__(self, stations: StationDaysStep, usual: UsualStep) -> None:
+        super().__init__(stations.project, "collocated", [Need(step) for step in (stations, usual, *usual.layers)])
+        self.stations = stations
+        self.usual = usual
+
+    def make(self, parts: Sequence[Part]) -> Outcomes:
+        return each_part(parts, partial(self._collocate, self.usual.predictors(self.usual.state)))
+
+    def rows(self, pollutant: str, days: Iterable[date]) -> pd.DataFrame:
+        paths = [path for day in days for path in self.files(day)]
+        if not paths:
+            return pd.DataFrame()
+        rows = read_days(paths)
+        rows = rows[rows.pop("pollutant") == pollutant].reset_index(drop=True)
+        return rows.assign(time=pd.to_datetime(rows.pop("date")).astype("datetime64[s]"))
+
+    def _collocate(self, predictors: LayerPredictors, day: date) -> Made:
+        readings = self.stations.monitor_days([day]).drop(columns="time")
+        readings.insert(1, "date", pd.Series(day, readings.index, "date32[pyarrow]"))
+        columns = pd.DataFrame(predictors.columns(places_of(readings), day), readings.index)
+        predictors.forget_days()
+        rows = pd.concat([readings, columns], axis=1)
+        path = self.folder / f"{day}.parquet"
+        with atomic(path) as temporary:
+            rows.to_parquet(temporary, index=False)
+        complete = {"complete_rows": int(columns.notna().all(axis=1).sum())}
+        digests = {name: table_digest(rows[rows["pollutant"] == name]) for name in self.config.pollutants}
+        facts = {"rows": len(rows), "predictors": columns.shape[1], **complete}
+        return Made(table_digest(rows), [path], facts, digests_by_pollutant=digests)

@@ -1,0 +1,86 @@
+"""Layers as their sources deliver them, cropped to the region."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from airq_assets.pipeline.ingest import IngestStep
+from airq_assets.pipeline.step import Made, Outcomes, Project
+from airq_assets.sources.layers import LAYER_SOURCES
+from airq_assets.sources.layers.layer import LayerSource
+from airq_assets.spatial.geotiff import read_raster, write_raster
+from airq_assets.spatial.grid import Raster
+from airq_assets.store.atomic import atomic, remove
+from airq_assets.store.digests import digest
+from airq_assets.store.records import Part
+
+
+def raster_digest(raster: Raster) -> str:
+    return digest([astuple(raster.grid), list(raster.bands), raster.units], raster.bands.values())
+
+
+def raster_facts(band: np.ndarray) -> dict[str, float]:
+    seen = band[np.isfinite(band)]
+    if not seen.size:
+        return {"coverage": 0.0}
+    typical = np.median(np.abs(seen[:: seen.size // 10_000 + 1]))
+    return {"coverage": seen.size / band.size, "mean": float(seen.mean(dtype=np.float64)), "typical": float(typical)}
+
+
+class LayerStep(IngestStep):
+    group = "layers"
+    kinds = frozenset({"xarray"})
+    source: LayerSource
+
+    def __init__(self, project: Project, name: str) -> None:
+        table = project.config.layers[name].model_dump()
+        key, where = f"layers/{name}", f"layers.{name}"
+        source_class = LAYER_SOURCES.load(table["source"], f"{where}.source")
+        source = source_class(name, where, table, project.config, project.store.downloads(key))
+        super().__init__(project, key, source, table)
+        self.name = name
+        self.is_daily = not source.is_static
+
+    @property
+    def role(self) -> str | None:
+        return self.source.role
+
+    def has_observations(self, day: date) -> bool:
+        return self.facts(day if self.is_daily else None).get("coverage", 0) > 0
+
+    def parts(self) -> Sequence[Part]:
+        return super().parts() if self.is_daily else [None]
+
+    def validate(self) -> None:
+        if self.stale(self.parts()):
+            self.source.check(self.project.input_days)
+
+    def read(self, day: date | None) -> Raster | None:
+        files = self.files(day if self.is_daily else None)
+        return read_raster(files[0]) if files else None
+
+    def make(self, parts: Sequence[Part]) -> Outcomes:
+        before = {path for part in parts for path in self.files(part)}
+        yield from super().make(parts)
+        if before:
+            in_use = {path for part in self.records.all() for path in self.files(part)}
+            for path in before - in_use:
+                remove(path)
+
+    def store_delivery(self, part: Part, data: Raster) -> Made:
+        hashed = raster_digest(data)
+        path = self._stored_nearby(part, hashed)
+        if path is None:
+            path = self.folder / f"{part or 'static'}_{hashed[:8]}.tif"
+            with atomic(path) as partial:
+                write_raster(partial, data, self.project.tags)
+        facts = raster_facts(next(iter(data.bands.values()))) | {"variables": list(data.bands)}
+        return Made(hashed, [path], facts)
+
+    def _stored_nearby(self, part: Part, hashed: str) -> Path | None:
+        """A composite holds for many days, and is stored once."""
+        nearby = [part + timedelta(offset) for offset in (0, -1, 1)] if part else [None]
+        return next((self.files(other)[0] for other in nearby if self.is_stored(other, hashed)), None)

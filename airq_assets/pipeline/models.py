@@ -1,0 +1,156 @@
+"""Fitted models, each kept with the rows that it was fitted on."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.errors import AirqError, InputError
+from airq_assets.features.predictors import Feature
+from airq_assets.features.table import TablePredictors
+from airq_assets.models import RECIPES
+from airq_assets.models.recipe import Recipe
+from airq_assets.pipeline.collocation import CollocationStep
+from airq_assets.pipeline.kinds import REFIT_SHARE, FittedStep
+from airq_assets.pipeline.step import Need
+from airq_assets.store.atomic import atomic, remove
+from airq_assets.store.digests import row_hashes
+from airq_assets.store.records import Part
+
+NEWEST = "newest"
+READING_COLUMNS = ["station_id", "latitude", "longitude", "type", "time", "value"]
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def usual_values(self) -> Path:
+        return self.folder / "usual"
+
+    @property
+    def recipe_name(self) -> str:
+        return self._about()["recipe"]
+
+    @property
+    def recipe_class(self) -> type[Recipe]:
+        return RECIPES.load(self.recipe_name)
+
+    def recipe(self) -> Recipe:
+        return self.recipe_class.load(self.folder / "recipe")
+
+    def training_rows(self) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / "training.parquet").astype({"time": "datetime64[s]"})
+
+    def training_data(self) -> tuple[pd.DataFrame, TablePredictors]:
+        rows, features = self.training_rows(), [Feature(**feature) for feature in self._about()["features"]]
+        return rows[READING_COLUMNS], TablePredictors(rows, features)
+
+    def _about(self) -> dict:
+        return json.loads((self.folder / "model.json").read_bytes())
+
+
+class ModelStep(FittedStep):
+    """The model, fitted on the whole training period. The newest version makes the maps unless another is pinned."""
+
+    group = "models"
+    kinds = frozenset({"xgboost"})
+    keeps_old_versions = True
+
+    def __init__(self, collocation: CollocationStep, pollutant: str) -> None:
+        super().__init__(collocation.project, f"models/{pollutant}", [Need(collocation, pollutant=pollutant)])
+        RECIPES.check(self.config.model.recipe, "model.recipe")
+        self.collocation = collocation
+        self.pollutant = pollutant
+
+    def settings(self) -> object:
+        layers = {step.key: step.role for step in self.collocation.usual.layers}
+        return self.config.model.recipe, self.config.model.train, layers
+
+    def current(self) -> StoredModel:
+        return self.version_named(self.pinned or self.state.name)
+
+    def version_named(self, name: str) -> StoredModel:
+        return StoredModel(self.folder / name)
+
+    @property
+    def pinned(self) -> str | None:
+        return self._pin_file.read_text(encoding="utf-8") if self._pin_file.exists() else None
+
+    def check_version(self, version: str) -> None:
+        names = [self.version_folder(number).name for number in self.versions()]
+        if version not in (*names, NEWEST):
+            raise InputError(f"{self.key} has no version '{version}'. Choose from: {', '.join([*names, NEWEST])}")
+
+    def pin(self, version: str) -> None:
+        if version == NEWEST:
+            remove(self._pin_file)
+        else:
+            with atomic(self._pin_file) as partial:
+                partial.write_text(version, encoding="utf-8")
+
+    def describe(self) -> str:
+        record = self.records.get(None)
+        if record is None or not record.files:
+            return "none yet"
+        facts = record.facts
+        newest = (
+            f"{self.state.name}, {facts['recipe']}, fitted at {record.made_at} on {facts['rows']:,} daily means "
+            f"from {facts['stations']:,} monitors"
+        )
+        due = ", due to be fitted anew" if self.stale([None]) else ""
+        return f"{self.pinned}, pinned. The newest is {newest}" if self.pinned else newest + due
+
+    def token(self, part: Part, pollutant: str | None = None) -> str | None:
+        return self.pinned or super().token(part)
+
+    def fit(self, folder: Path) -> dict[str, object]:
+        rows = self.collocation.rows(self.pollutant, self.days_used())
+        if rows.empty:
+            raise self._why_nothing_to_fit()
+        model, usual = StoredModel(folder), self.collocation.usual
+        # Maps must see the usual values that training saw, even after those are fitted anew.
+        shutil.copytree(usual.state, model.usual_values)
+        features = usual.predictors(usual.state).features
+        about = {"recipe": self.config.model.recipe, "features": [asdict(feature) for feature in features]}
+        (folder / "model.json").write_text(json.dumps(about), encoding="utf-8")
+        rows.to_parquet(folder / "training.parquet", index=False)
+        recipe = model.recipe_class().fit(*model.training_data())
+        (folder / "recipe").mkdir()
+        recipe.save(folder / "recipe")
+        size = {"rows": len(rows), "stations": rows["station_id"].nunique(), "days": rows["time"].nunique()}
+        return {"recipe": model.recipe_name, **size, "summary": recipe.summary()}
+
+    def changed_share(self, days: Sequence[date], total_days: int) -> float:
+        if (share := super().changed_share(days, total_days)) <= REFIT_SHARE:
+            return share
+        # One corrected station touches every day, and is still a small part of the data.
+        training = StoredModel(self.state).training_rows()
+        then = training[training["time"].isin(np.array(days, "datetime64[s]"))]
+        now = self.collocation.rows(self.pollutant, sorted({*days} & {*self.days_used()}))
+        old, new = row_hashes(then), row_hashes(now)
+        return max(np.isin(old, new, invert=True).sum(), np.isin(new, old, invert=True).sum()) / len(training)
+
+    def _why_nothing_to_fit(self) -> AirqError:
+        records = (self.collocation.records.get(day) for day in self.days_used())
+        if cause := next((record.failure for record in records if record and record.failure), None):
+            return AirqError(f"{self.key}: no training day could be made. The first failed with: {cause}")
+        return InputError(
+            f"stations: no reference monitor has a daily mean of {self.pollutant} in the training period. "
+            f"A day needs {self.config.period.min_hours} valid hours (period.min_hours), "
+            "and low-cost sensors do not count"
+        )
+
+    @property
+    def _pin_file(self) -> Path:
+        return self.folder / "pinned"

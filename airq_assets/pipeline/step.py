@@ -1,0 +1,279 @@
+"""A step makes one asset from others, and knows from the records which of its days are out of date."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from airq_assets.config import Config
+from airq_assets.errors import AirqError, InputError
+from airq_assets.store.atomic import PARTIAL_SUFFIX, remove
+from airq_assets.store.digests import digest
+from airq_assets.store.layout import Store
+from airq_assets.store.records import Part, Record
+
+PROVISIONAL_MARK = "~"
+"""Ends the digest of an input that may still be revised, so that its turning final is a change too."""
+
+
+@dataclass
+class Project:
+    """What all steps of a region share."""
+
+    config: Config
+    store: Store
+    on_progress: Callable[[str], None] = lambda message: None
+
+    # An open-ended period grows at midnight. A run keeps the days that it began with.
+    @cached_property
+    def days(self) -> list[date]:
+        return self.config.days()
+
+    @cached_property
+    def training_days(self) -> list[date]:
+        return self.config.training_days()
+
+    @cached_property
+    def input_days(self) -> list[date]:
+        return sorted({*self.days, *self.training_days})
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """For every raster, since files travel without their store."""
+        return {"region": self.config.name} | ({"data": "simulated"} if self.config.simulated else {})
+
+    def expects(self, day: date) -> bool:
+        """Whether this day's inputs are, or one day will be, in the store."""
+        spans = filter(None, (self.config.period, self.config.model.train))
+        return any(span.start <= day <= (span.end or date.max) for span in spans)
+
+
+@dataclass(frozen=True)
+class Need:
+    step: "Step"
+    reach_days: int = 0
+    pollutant: str | None = None
+    """Depend on this pollutant's share of the output alone."""
+
+
+@dataclass(frozen=True)
+class Made:
+    digest: str
+    files: Sequence[Path]
+    facts: dict[str, Any] = field(default_factory=dict)
+    is_final: bool = True
+    digests_by_pollutant: dict[str, str] = field(default_factory=dict)
+
+
+Outcomes = Iterator[tuple[Part, Made | Exception]]
+
+
+class Step(ABC):
+    """An output without days. It is remade whenever an input or its settings change."""
+
+    group: ClassVar[str]
+    kinds: ClassVar[frozenset[str]] = frozenset()
+    version: ClassVar[int] = 1
+    """Raise this when the step's results change."""
+    is_daily = False
+
+    def __init__(self, project: Project, key: str, needs: Sequence[Need] = ()) -> None:
+        self.project = project
+        self.config = project.config
+        self.store = project.store
+        self.key = key
+        self.needs = tuple(needs)
+        self.records = project.store.records(key)
+
+    @property
+    def description(self) -> str:
+        return " ".join((type(self).__doc__ or "").split())
+
+    @property
+    def folder(self) -> Path:
+        """Where the outputs are."""
+        return self.store.root / self.key
+
+    def settings(self) -> object:
+        """The config that matters to the output."""
+        return None
+
+    def parts(self) -> Sequence[Part]:
+        return [None]
+
+    def days_used(self) -> Sequence[date]:
+        """The days of its daily inputs that an output without days is made from."""
+        return self.project.days
+
+    def validate(self) -> None:
+        """Raise InputError if the config or the user's files cannot make this. Writes nothing."""
+        return
+
+    @abstractmethod
+    def make(self, parts: Sequence[Any]) -> Outcomes:
+        """Write the outputs. A bad day is yielded as its exception, so that the others carry on."""
+
+    def tidy(self) -> None:
+        """Called after every run, whether or not anything was made."""
+        return
+
+    def thumbnail(self, part: Part) -> bytes | None:
+        """A small PNG of the output, for the Dagster UI."""
+        return None
+
+    def stale(self, parts: Sequence[Part], force: bool = False) -> list[Part]:
+        """Which of these have to be made. Runs, schedules and `airq status` all ask here."""
+        return [part for part in parts if not self._is_current(part, force)]
+
+    def inputs(self, part: Part) -> dict[str, str | None]:
+        return {
+            name: need.step.token(used, need.pollutant)
+            for need in self.needs
+            for name, used in self._parts_used(need, part).items()
+        }
+
+    def token(self, part: Part, pollutant: str | None = None) -> str | None:
+        """What a step that uses this output records of it."""
+        record = self.records.get(part)
+        if record is None or record.digest is None:
+            return None
+        hashed = record.digests_by_pollutant.get(pollutant or "", record.digest)
+        return hashed if record.is_final else hashed + PROVISIONAL_MARK
+
+    def files(self, part: Part) -> list[Path]:
+        record = self.records.get(part)
+        return [self.store.root / name for name in record.files] if record else []
+
+    def facts(self, part: Part = None) -> dict[str, Any]:
+        record = self.records.get(part)
+        return record.facts if record else {}
+
+    def update(self, parts: Sequence[Part], force: bool = False) -> dict[Part, Record]:
+        """Make those that are out of date, and return the records of all."""
+        self.store.create()
+        with self.records.locked(parts):
+            self.forget()
+            stale = self.stale(parts, force)
+            self.require_inputs(stale)
+            # Taken before reading: an input that changes meanwhile leaves this output stale.
+            inputs = {part: self.inputs(part) for part in stale}
+            blocked = {part: cause for part in stale if (cause := self._blocked_by(part))}
+            for part, cause in blocked.items():
+                self._record_failure(part, cause)
+            if wanted := [part for part in stale if part not in blocked]:
+                self._start(wanted)
+                for part, outcome in self.make(wanted):
+                    self._record_outcome(part, outcome, inputs[part])
+            return {part: self.records.get(part) or Record() for part in parts}
+
+    def forget(self) -> None:
+        self.records.forget()
+        for need in self.needs:
+            need.step.forget()
+
+    @cached_property
+    def _settings_digest(self) -> str:
+        return digest(self.settings())
+
+    def _is_current(self, part: Part, force: bool) -> bool:
+        record = self._intact_record(part)
+        if force or record is None or record.version != self.version:
+            return False
+        return not self._inputs_changed(part, record)
+
+    def _intact_record(self, part: Part) -> Record | None:
+        """The record of an output that is there and was made with today's settings."""
+        record = self.records.get(part)
+        if record is None or record.failure or record.settings != self._settings_digest:
+            return None
+        return record if all(path.exists() for path in self.files(part)) else None
+
+    def _inputs_changed(self, part: Part, record: Record) -> bool:
+        return record.inputs != self.inputs(part)
+
+    def _parts_used(self, need: Need, part: Part) -> dict[str, Part]:
+        if not need.step.is_daily:
+            return {need.step.key: None}
+        if part is None:
+            days = self.days_used()
+        else:
+            days = [part + timedelta(offset) for offset in range(-need.reach_days, need.reach_days + 1)]
+        return {f"{need.step.key}@{day}": day for day in days}
+
+    def require_inputs(self, parts: Sequence[Part], planned: Collection["Step"] = ()) -> None:
+        """Raise InputError unless each input is in the store, or is among the steps about to be run."""
+        for need in self.needs:
+            if need.step in planned:
+                continue
+            absent = [used for used in self._parts_required(need, parts) if need.step.records.get(used) is None]
+            if absent:
+                days = f" for {len(absent)} days from {absent[0]}" if absent[0] else ""
+                raise InputError(
+                    f"{self.key} needs {need.step.key}{days}, which the store lacks. "
+                    f"Run the step '{need.step.group}' first"
+                )
+
+    def _parts_required(self, need: Need, parts: Sequence[Part]) -> Sequence[Part]:
+        if not parts:
+            return []
+        if not need.step.is_daily:
+            return [None]
+        return parts if self.is_daily else []
+
+    def _blocked_by(self, part: Part) -> str | None:
+        """A failure upstream. It stops that day alone: neighbours and fitted state do without it."""
+        if part is not None:
+            for need in self.needs:
+                record = need.step.records.get(part if need.step.is_daily else None)
+                if record and record.failure:
+                    return record.failure
+        return None
+
+    def _start(self, parts: Sequence[Part]) -> None:
+        # If the process dies between an output and its record, the old record must not vouch for the new file.
+        self.records.put({part: replace(old, version=0) for part in parts if (old := self.records.get(part))})
+        prefixes = tuple(f".{part or ''}" for part in parts)
+        for leftover in self._leftovers():
+            if leftover.name.startswith(prefixes):
+                remove(leftover)
+
+    def _leftovers(self) -> list[Path]:
+        return list(self.folder.rglob(f".*{PARTIAL_SUFFIX}"))
+
+    def _record_outcome(self, part: Part, outcome: Made | Exception, inputs: dict[str, str | None]) -> None:
+        if isinstance(outcome, Made):
+            self._record(part, outcome, inputs)
+        else:
+            self._record_failure(part, f"{self.key}: {outcome if isinstance(outcome, AirqError) else repr(outcome)}")
+        self.project.on_progress(str(part or ""))
+
+    def _record(self, part: Part, made: Made, inputs: dict[str, str | None]) -> None:
+        record = Record(
+            digest=made.digest,
+            files=[self.store.relative(path) for path in made.files],
+            is_final=made.is_final and self.has_final_inputs(part, inputs),
+            facts=json.loads(json.dumps(made.facts)),  # As a later run will read them: plain numbers and lists.
+            digests_by_pollutant=made.digests_by_pollutant,
+            version=self.version,
+            settings=self._settings_digest,
+            inputs=inputs,
+            made_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+        self.records.put({part: record})
+
+    def has_final_inputs(self, part: Part, inputs: dict[str, str | None]) -> bool:
+        """A day is provisional while an input may be revised, or a neighbouring day is still to come."""
+        if part is None:
+            return True
+        used = {name: day for need in self.needs for name, day in self._parts_used(need, part).items() if day}
+        return not any(
+            self.project.expects(day) if (token := inputs[name]) is None else token.endswith(PROVISIONAL_MARK)
+            for name, day in used.items()
+        )
+
+    def _record_failure(self, part: Part, cause: str) -> None:
+        self.records.put({part: replace(self.records.get(part) or Record(), failure=cause)})

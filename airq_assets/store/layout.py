@@ -1,0 +1,68 @@
+"""Where things are in a store. docs/outputs.md says what the format version covers."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from airq_assets.errors import InputError
+from airq_assets.store.atomic import atomic
+from airq_assets.store.records import Records
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.root / "dagster"
+
+    @property
+    def run_lock(self) -> Path:
+        return self.root / "locks" / "run.lock"
+
+    def rasters(self, pollutant: str) -> Path:
+        return self.root / "rasters" / pollutant
+
+    def raster(self, pollutant: str, day: date) -> Path:
+        return self.rasters(pollutant) / f"{day}.tif"
+
+    def reports(self, pollutant: str) -> Path:
+        return self.root / "reports" / pollutant
+
+    def downloads(self, key: str) -> Path:
+        return self.root / "downloads" / key
+
+    def records(self, key: str) -> Records:
+        return Records(self.root / "records" / key, self.root / "locks" / key)
+
+    def relative(self, path: Path) -> str:
+        """Records hold no absolute path, so that a store can be moved."""
+        return path.relative_to(self.root).as_posix()
+
+    def check(self) -> None:
+        if self.root.exists() and not self.root.is_dir():
+            raise InputError(f"The store {self.root} is a file, not a folder")
+        if self._marker.exists() and (found := json.loads(self._marker.read_bytes())["format"]) > FORMAT_VERSION:
+            raise InputError(f"The store {self.root} has format {found}, from a later airq. Upgrade airq to open it")
+
+    def create(self) -> None:
+        self.check()
+        if self._marker.exists():
+            return
+        try:
+            with atomic(self._marker) as partial:
+                partial.write_text(json.dumps({"format": FORMAT_VERSION}), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write the store {self.root}: {error.strerror}. Choose one with --store") from None
+
+    @property
+    def _marker(self) -> Path:
+        return self.root / "airq-store.json"
