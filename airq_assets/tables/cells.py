@@ -16,10 +16,11 @@ def cell_error(table: pd.DataFrame, column: str, is_bad: np.ndarray | pd.Series,
     return InputError(f"{table.attrs['path']}, row {table.index[position]}, column {column}: {shown} {cause}")
 
 
-def distinct_text(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+def distinct_text(column: pd.Series | pd.Categorical) -> tuple[np.ndarray, pd.Series]:
     """Codes and the trimmed texts that they index. An absent cell is the empty text."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, distinct = column.array.codes, column.array.categories
+        labels = pd.Series(column, copy=False).array
+        codes, distinct = labels.codes, labels.categories
     else:
         codes, distinct = pd.factorize(column)
     text = pd.Series(distinct).astype("str").str.strip()
@@ -36,6 +37,14 @@ def map_text(column: pd.Series, convert: Callable[[str], object]) -> pd.Categori
     """`convert` applied to every cell's text. Where it gives None, the result is missing."""
     codes, text = distinct_text(column)
     return pd.Categorical([convert(cell) for cell in text]).take(codes)
+
+
+def paired_text(first: pd.Series | pd.Categorical, second: pd.Series | pd.Categorical, between: str) -> pd.Categorical:
+    """The text of two columns, joined row by row."""
+    (left, left_text), (right, right_text) = distinct_text(first), distinct_text(second)
+    codes, pairs = pd.factorize(left.astype(np.int64) * len(right_text) + right)
+    left, right = np.divmod(pairs, max(len(right_text), 1))
+    return pd.Categorical(left_text.array[left] + between + right_text.array[right]).take(codes)
 
 
 def parse_text(table: pd.DataFrame, column: str) -> pd.Series:

@@ -86,6 +86,22 @@ def sheets(path: Path) -> Iterator[Rows]:
             yield [[_as_text(cell) for cell in row] for row in rows]
 
 
+def sheet_names(path: Path) -> list[str]:
+    if file_kind(path) != "workbook":
+        return []
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
+        return workbook.sheet_names
+
+
+def all_rows(path: Path, encoding: str) -> list[Rows]:
+    """Every row of each sheet, or of a comma-separated file. For reports that hold several tables."""
+    with explained(path):
+        if file_kind(path) == "workbook":
+            return list(sheets(path))
+        with io.TextIOWrapper(open_bytes(path), encoding) as text:
+            return [split_lines(list(text), ",")]
+
+
 def _as_text(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 

@@ -1,0 +1,94 @@
+"""The `file` source of readings."""
+
+import glob
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from airq_assets.errors import InputError
+from airq_assets.sources.source import Delivery, file_signature
+from airq_assets.sources.stations.settings import FileSettings
+from airq_assets.sources.stations.station_source import StationSource
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from airq_assets.sources.stations.selection import Selection
+
+_MANY_FILES = 8
+_LISTING_LASTS_SECONDS = 2.0
+_parsed: dict[tuple[Path, str], tuple[str, "Selection", "pd.DataFrame"]] = {}
+"""By config file and source: what was parsed, the selection, and every station's position."""
+
+
+class StationFiles(StationSource):
+    """Readings from your own files: plain tables, or files as agencies publish them."""
+
+    settings_model = FileSettings
+    settings: FileSettings
+    _listed: tuple[float, str] = (0, "")
+
+    def paths(self) -> list[Path]:
+        path, folder = self.settings.path, self.config.file.parent
+        if path.exists():
+            return [path]
+        # The config's own folder is never a pattern, whatever brackets its name has.
+        pattern = path.relative_to(folder) if path.is_relative_to(folder) else path
+        matches = (folder / name for name in glob.glob(str(pattern), root_dir=folder, recursive=True))  # noqa: PTH207
+        return sorted(match for match in matches if match.is_file() and not match.name.startswith("~$"))
+
+    def signature(self, day: date) -> str:
+        return self._files_signature()
+
+    def _files_signature(self) -> str:
+        if monotonic() < self._listed[0]:
+            return self._listed[1]
+        paths = [*self.paths(), *filter(None, [self.settings.sites])]
+        signature = sha256(file_signature(paths).encode()).hexdigest()[:32]
+        if len(paths) > _MANY_FILES:
+            # Listing a file a day, for every day, would take time quadratic in the period.
+            self._listed = (monotonic() + _LISTING_LASTS_SECONDS, signature)
+        return signature
+
+    def check(self, days: Sequence[date]) -> None:
+        from airq_assets.sources.stations.checks import check_files
+
+        check_files(self, days)
+
+    def census(self, days: Sequence[date]) -> "pd.DataFrame":
+        found = self.selection().station_days(days)
+        found["year"] = found["date"].to_numpy().astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
+        return found.groupby(["pollutant", "year"])["station_id"].nunique().reset_index(name="stations")
+
+    def read(self, day: date) -> Delivery["pd.DataFrame"]:
+        return Delivery(self.selection().day(day))
+
+    def selection(self) -> "Selection":
+        return self._parse()[1]
+
+    def positions(self) -> "pd.DataFrame":
+        """`station_id, latitude, longitude` of every station in the files, near the region or not."""
+        return self._parse()[2]
+
+    @cached_property
+    def _settings_signature(self) -> str:
+        return repr((self.settings, self.config.region, self.config.pollutants))
+
+    def _parse(self) -> tuple[str, "Selection", "pd.DataFrame"]:
+        from airq_assets.sources.stations.loading import load
+        from airq_assets.sources.stations.selection import Selection
+
+        key, signature = (self.config.file, self.name), self._files_signature() + self._settings_signature
+        if key not in _parsed or _parsed[key][0] != signature:
+            _parsed.pop(key, None)
+            if not (paths := self.paths()):
+                raise InputError(f"{self.where}: path: no file matches {self.settings.path}")
+            frame = load(paths, self.settings, self.config.pollutants)
+            positions = frame.groupby(["station_id", "latitude", "longitude"], observed=True, dropna=False).size()
+            places = positions.index.to_frame(index=False).astype({"latitude": float, "longitude": float})
+            _parsed[key] = (signature, Selection(frame, self.config, self.name), places)
+        return _parsed[key]

@@ -1,0 +1,60 @@
+"""The European Environment Agency's Parquet files, and its list of sampling points."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.sources.stations.formats.recognition import Glimpse
+from airq_assets.sources.stations.labels import station_type
+from airq_assets.sources.stations.parsed import minutes_between, parsed
+from airq_assets.sources.stations.readings import DAY_MINUTES
+from airq_assets.sources.stations.settings import FileSettings
+from airq_assets.sources.stations.units import usual_spelling
+from airq_assets.tables import parse_coordinates, parse_numbers, parse_text, parse_times, read_table
+from airq_assets.tables.cells import map_text
+
+POLLUTANT_CODES = {"8": "no2", "6001": "pm25"}
+HOURLY_OFFSET_MINUTES = 60
+"""Hourly stamps are UTC+1 all year and in every country, whatever the metadata's time zone says."""
+
+_COLUMNS = ("Samplingpoint", "Pollutant", "Start", "End", "Value", "Unit", "AggType", "Validity", "Verification")
+_CODE, _POINT, _TYPE = "Air Quality Station EoI Code", "Sampling Point Id", "Air Quality Station Type"
+
+
+def matches(glimpse: Glimpse) -> bool:
+    return glimpse.has_columns("Samplingpoint", "Validity")
+
+
+def read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+    table = read_table(path, _COLUMNS, aliases={}, only_known=True, as_categories=True)
+    start, end = (parse_times(table, name, settings.date_order, "`date_order`").clock for name in ("Start", "End"))
+    minutes = minutes_between(start, end)
+    points = map_text(table["Samplingpoint"], str)
+    # Invalid rows can hold a plausible number.
+    is_valid = np.isin(parse_numbers(table, "Validity"), (1, 2, 3))
+    nearest_midnight = (start + np.timedelta64(12, "h")).astype("datetime64[D]")
+    return parsed(
+        np.where(minutes == DAY_MINUTES, nearest_midnight, start),
+        parse_numbers(table, "Value"),
+        station_id=points,
+        instrument=points,
+        pollutant=map_text(table["Pollutant"], POLLUTANT_CODES.get),
+        offset_minutes=HOURLY_OFFSET_MINUTES,
+        minutes=minutes,
+        unit=map_text(table["Unit"], usual_spelling),
+        flag=pd.Categorical.from_codes(is_valid.astype(np.int8), ["flagged invalid", ""]),
+        is_preliminary=parse_numbers(table, "Verification") != 1,
+    )
+
+
+def read_sites(path: Path) -> pd.DataFrame:
+    """Indexed by country and sampling point, as in the readings."""
+    wanted = [_CODE, _POINT, _TYPE, "latitude", "longitude"]
+    table = read_table(path, wanted, aliases={}, only_known=True)
+    latitude, longitude = parse_coordinates(table, allow_missing=True)
+    codes = parse_text(table, _CODE)
+    types = map_text(table[_TYPE], station_type)
+    sites = pd.DataFrame({"station_id": codes, "latitude": latitude, "longitude": longitude, "type": types})
+    return sites.set_axis(codes.str[:2] + "/" + parse_text(table, _POINT))[(codes != "").to_numpy()]

@@ -1,0 +1,63 @@
+"""Station files of any format, read into one table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pandas as pd
+
+from airq_assets.errors import InputError
+from airq_assets.sources.stations import clocks, sites
+from airq_assets.sources.stations.formats import STATION_FORMATS
+from airq_assets.sources.stations.formats.recognition import Glimpse
+from airq_assets.sources.stations.parsed import joined, relabelled, rows
+from airq_assets.sources.stations.settings import FileSettings
+from airq_assets.sources.stations.units import MICROGRAMS, MICROGRAMS_AT_FREEZING, MIXING_RATIOS, known_unit
+
+
+def recognise(path: Path) -> str | None:
+    glimpse = Glimpse(path)
+    return next((name for name, module in STATION_FORMATS.items() if resolve_name(module).matches(glimpse)), None)
+
+
+def load(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+    """In the form of `parsed`, with every stamp at the start of a known period."""
+    where = str(settings.path)
+    frame = joined([_read(path, settings, pollutants) for path in paths])
+    if settings.timezone:
+        frame = clocks.with_zone(frame, settings.timezone, where)
+    frame = sites.with_filled_positions(clocks.with_periods(frame, where))
+    if settings.sites:
+        frame = sites.with_sites(frame, sites.read_sites(settings.sites, settings.encoding))
+    if settings.grade:
+        # A station that the file itself calls low-cost stays so.
+        frame["grade"] = relabelled(frame["grade"], frame["grade"] == "reference", settings.grade)
+    frame["station_id"] = frame["station_id"].cat.rename_categories(lambda name: settings.id_prefix + name)
+    return frame
+
+
+def _read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+    name = settings.format or recognise(path) or "plain"
+    frame = resolve_name(STATION_FORMATS[name]).read(path, settings, pollutants)
+    frame = rows(frame, frame["pollutant"].isin(pollutants))
+    for pollutant in pollutants:
+        is_pollutant = frame["pollutant"] == pollutant
+        given = settings.units.get(pollutant)
+        for unit in frame["unit"][is_pollutant & (frame["flag"] == "")].unique():
+            if (settled := _settled_unit(path, pollutant, unit, given)) != unit:
+                frame["unit"] = relabelled(frame["unit"], is_pollutant & (frame["unit"] == unit), settled)
+    return frame
+
+
+def _settled_unit(path: Path, pollutant: str, stated: str, given: str | None) -> str:
+    if "aqi" in stated.lower() or "index" in stated.lower():
+        raise InputError(f"{path}: {pollutant} is given as '{stated}', an index. airq needs concentrations")
+    is_known = stated == MICROGRAMS_AT_FREEZING or known_unit(stated) is not None
+    if is_known and given and not stated.startswith(given):
+        raise InputError(f"{path}: the file has {pollutant} in {stated}, but `units` says {given}. Correct one of them")
+    if stated and not is_known and not given:
+        raise InputError(f"{path}: unknown unit '{stated}' for {pollutant}. Set `units` to ug/m3, mg/m3, ppb or ppm")
+    unit = stated if is_known else given or MICROGRAMS
+    if pollutant == "pm25" and unit in MIXING_RATIOS:
+        raise InputError(f"{path}: pm25 cannot be in {unit}, which is a unit for gases. Correct the file or `units`")
+    return unit
