@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,18 @@ def finished_region(made_once):
 @pytest.fixture
 def region(finished_region, tmp_path):
     return finished_region.copy(tmp_path / "région 'one' [copy]")
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("needs chromium on the PATH")
+    # Whatever a page asks for, the browser resolves no name: only files and 127.0.0.1 can be reached.
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=offline)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from airq_assets.cli import evaluate, run, status, ui
+from airq_assets.cli import evaluate, prepare, run, status, ui
 from airq_assets.cli.console import console
 from airq_assets.errors import AirqError, InputError
 
@@ -15,7 +15,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.demo, run.run, ui.ui, status.status, status.retrain, status.pin, evaluate.evaluate):
+for command in (
+    run.demo,
+    prepare.init,
+    prepare.check,
+    prepare.inspect,
+    run.run,
+    ui.ui,
+    status.status,
+    status.retrain,
+    status.pin,
+    evaluate.evaluate,
+):
     app.command()(command)
 
 

@@ -7,10 +7,8 @@ from typing import Annotated
 import typer
 
 from airq_assets.cli.console import console
-from airq_assets.cli.options import ConfigArgument, StoreOption
+from airq_assets.cli.options import DAY_FORMATS, ConfigArgument, StoreOption
 from airq_assets.demo import DEFAULT_FOLDER
-
-DAY_FORMATS = ["%Y-%m-%d"]
 
 
 def demo(

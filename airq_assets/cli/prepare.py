@@ -1,0 +1,136 @@
+"""Commands that come before a first run."""
+
+import os
+import shutil
+import sys
+import tomllib
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airq_assets.cli.console import console
+from airq_assets.cli.options import DAY_FORMATS, ConfigArgument, StoreOption, numbers
+from airq_assets.errors import InputError
+
+if TYPE_CHECKING:
+    from airq_assets.pipeline.outlook import RunOutlook
+
+FIRST_PERIOD = timedelta(90)
+"""Enough days to fit on, and few enough to fetch in an evening."""
+
+
+def init(
+    pollutant: Annotated[list[str], typer.Option(metavar="P", help="no2 or pm25. May be repeated.")],
+    bbox: Annotated[str | None, typer.Option(metavar="W,S,E,N", help="The region's edges, in degrees.")] = None,
+    boundary: Annotated[Path | None, typer.Option(metavar="FILE", help="The region's outline.")] = None,
+    start: Annotated[
+        datetime | None, typer.Option(formats=DAY_FORMATS, metavar="DAY", help="By default, 90 days before the end.")
+    ] = None,
+    end: Annotated[
+        datetime | None, typer.Option(formats=DAY_FORMATS, metavar="DAY", help="By default, the period stays open.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The config to write.")] = Path("airq.toml"),
+) -> None:
+    """Write a commented airq.toml with live sources that suit a place."""
+    from airq_assets.config import Region, config_from
+    from airq_assets.sources.starter import starter_config
+    from airq_assets.spatial.region import map_grid, region_bounds
+    from airq_assets.store.atomic import atomic
+
+    if (bbox is None) == (boundary is None):
+        raise InputError("Give the region with either --bbox or --boundary")
+    if out.exists():
+        raise InputError(f"{out} exists already, and is left as it is. Choose another file with --out")
+    extent = {"bbox": numbers(bbox, "--bbox", "W,S,E,N")} if bbox is not None else {"boundary": boundary}
+    bounds = region_bounds(Region.parse(extent | {"resolution": 1, "timezone": "UTC"}, "airq init", Path.cwd()))
+    folder, last = out.absolute().parent, end.date() if end else None
+    names = [name.strip().lower().replace(".", "") for listed in pollutant for name in listed.split(",")]
+    text = starter_config(
+        boundary.stem if boundary else folder.name or "region",
+        list(dict.fromkeys(names)),
+        bounds,
+        Path(os.path.relpath(boundary, folder)).as_posix() if boundary else None,
+        start.date() if start else (last or date.today()) - FIRST_PERIOD,
+        last,
+    )
+    map_grid(config_from(tomllib.loads(text), out).region)
+    with atomic(out) as partial:
+        partial.write_text(text, encoding="utf-8")
+    console.print(f"Wrote {out}. Next: airq check {out}")
+
+
+def check(config: ConfigArgument, store: StoreOption = None) -> None:
+    """Test the config, the files and the accounts, and estimate what a run costs. Changes nothing."""
+    from airq_assets.pipeline.graph import Pipeline
+    from airq_assets.pipeline.outlook import look_ahead
+
+    pipeline = Pipeline.open(config, store)
+    with console.status("checking the sources"):
+        outlook = look_ahead(pipeline)
+    grid, days = pipeline.maps[0].grid, pipeline.project.days
+    console.print(f"{pipeline.config.name}: {days[0]} to {days[-1]}, {grid.width:,} by {grid.height:,} cells")
+    _print_sources(outlook)
+    _print_costs(outlook, next(path for path in (pipeline.store.root, *pipeline.store.root.parents) if path.exists()))
+    for problem in outlook.problems:
+        console.print(f"Error: {problem}", style="red")
+    if outlook.problems:
+        raise typer.Exit(2 if any(isinstance(problem, InputError) for problem in outlook.problems) else 1)
+    console.print(f"Ready: airq run {config}", style="green")
+
+
+def _print_sources(outlook: "RunOutlook") -> None:
+    from rich.filesize import decimal
+
+    for where, size in outlook.download_bytes.items():
+        console.print(f"  {where}: works" + (f", about {decimal(size)} to download" if size else ""))
+    for where, census in outlook.stations.items():
+        if census is None:
+            console.print(f"  {where}: its stations are known only once the data is downloaded")
+        elif census.empty:
+            console.print(f"  {where}: no station in the region and period", style="yellow")
+        else:
+            for row in census.itertuples():
+                console.print(f"  {where}: {row.stations:,} {row.pollutant} stations in {row.year}")
+    if outlook.late:
+        late = ", ".join(f"{where} (about {days:g} days late)" for where, days in outlook.late.items())
+        console.print(f"Yesterday's map will lack {late}. It is provisional, and is remade when they arrive.")
+
+
+def _print_costs(outlook: "RunOutlook", folder: Path) -> None:
+    from rich.filesize import decimal
+
+    free = shutil.disk_usage(folder).free
+    console.print(
+        f"{outlook.maps:,} maps to make. Roughly: {decimal(sum(outlook.download_bytes.values()))} to download, "
+        f"{decimal(int(outlook.disk_bytes))} of disk ({decimal(free)} is free), "
+        f"and {outlook.seconds / 60:,.0f} min on 2 cores, plus any wait in a provider's queue.",
+        style="yellow" if outlook.disk_bytes > free else None,
+    )
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A station file or a grid.", show_default=False)],
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="A station format, if not recognised.")] = None,
+    timezone: Annotated[str | None, typer.Option(metavar="TZ", help="Whose days to average over.")] = None,
+    sites: Annotated[Path | None, typer.Option(metavar="FILE", help="The stations' coordinates.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Show a grid's nearest cell.")] = None,
+) -> None:
+    """Show what airq reads from a file, as CSV on standard output."""
+    from airq_assets.sources.layers.inspection import inspect_grid, is_grid_file
+
+    if not file.is_file():
+        raise InputError(f"{file}: there is no such file")
+    if format is None and is_grid_file(file):
+        place = numbers(at, "--at", "LAT,LON") if at else None
+        table = inspect_grid(file, (place[0], place[1]) if place else None)
+    else:
+        from airq_assets.sources.stations.inspection import inspect_stations
+
+        if at:
+            raise InputError(f"--at is for grids, and {file} is not a GeoTIFF, NetCDF or GRIB file")
+        table = inspect_stations(file, format, timezone, sites)
+        for reason, count in table.attrs["dropped"].items():
+            console.print(f"Not used: {count:,} readings, {reason}")
+    table.to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
