@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from airq_assets.learning.regressors import Regressor
 
 CELLS_A_DAY = 5_000
-MOST_ROWS = 500_000
-"""A period of over 100 days gives fewer cells a day, so that memory does not grow with it."""
 MAX_VIF = 5
 MAX_P = 0.05
 
@@ -28,6 +26,8 @@ class Learned(ArrayFiller):
 
     uses_other_layers = True
     learner: ClassVar[str]
+    most_rows: ClassVar[int] = 500_000
+    """A long period gives fewer cells a day, so that memory does not grow with it."""
     model: "Regressor | None" = None
 
     def fit(self, scene: Scene, days: Sequence[date]) -> Self:
@@ -40,7 +40,9 @@ class Learned(ArrayFiller):
         rng, tables, targets = np.random.default_rng(0), [], []
         for day in seen_days:
             values = delivered(scene, day)
-            cells = rng.permutation(np.flatnonzero(~np.isnan(values)))[: min(CELLS_A_DAY, MOST_ROWS // len(seen_days))]
+            cells = rng.permutation(np.flatnonzero(~np.isnan(values)))[
+                : min(CELLS_A_DAY, self.most_rows // len(seen_days))
+            ]
             tables.append(self._predictors(scene, day, _layers(scene, day), cells))
             targets.append(values.take(cells))
         table, target = pd.concat(tables), np.concatenate(targets)
@@ -112,6 +114,7 @@ class XGBoost(Learned):
 
 class SupportVectors(Learned):
     learner = "svm"
+    most_rows = 40_000
 
 
 class NeuralNetwork(Learned):
