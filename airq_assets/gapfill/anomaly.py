@@ -34,6 +34,7 @@ class Anomaly(Filler):
         self.usual: Usual | None = None
         self.others: dict[str, Usual] = {}
         self.weights: dict[str, float] = {}
+        self.level_weights: dict[str, float] = {}
 
     def fit(self, scene: Scene, days: Sequence[date]) -> Self:
         working = WorkingScene(scene)
@@ -48,8 +49,10 @@ class Anomaly(Filler):
                 statics.append(read(days[0]))
             elif shared_days := observed_days(read, days):
                 others[variable] = Usual.fit(read, shared_days)
-        self.weights = guides.learn_weights(working, days, others)
-        self.others = {variable: other for variable, other in others.items() if variable in self.weights}
+        self.weights, self.level_weights = guides.learn_weights(working, days, others)
+        self.others = {
+            variable: other for variable, other in others.items() if variable in self.weights | self.level_weights
+        }
         self.usual = with_land_pattern(_denoised(usual, self.weights), [x for x in statics if x is not None])
         return self
 
@@ -67,24 +70,27 @@ class Anomaly(Filler):
         return np.where(gaps, estimate.clip(known.min(), known.max()), values)
 
     def _suggested_anomaly(self, scene: Scene, usual: Usual, day: date) -> np.ndarray:
-        anomaly = np.zeros_like(usual.values)
-        for name, lag in guides.LAGS.items():
-            if weight := self.weights.get(name):
-                anomaly += weight * guides.nearby_days(scene, usual, day, lag)
-        for variable, other in self.others.items():
-            anomaly += self.weights[variable] * guides.other_layer(scene, other, day, variable)
+        anomaly, ever_seen = np.zeros_like(usual.values), usual.counts > 0
+        for name in (*guides.LAGS, *self.others):
+            if name in guides.LAGS:
+                guide = guides.nearby_days(scene, usual, day, guides.LAGS[name])
+            else:
+                guide = guides.other_layer(scene, self.others[name], day, name)
+            level = guide[ever_seen].mean()
+            anomaly += self.weights.get(name, 0) * (guide - level) + self.level_weights.get(name, 0) * level
         return anomaly
 
     def save(self, folder: Path) -> None:
         usuals = [] if self.usual is None else [self.usual, *self.others.values()]
         for index, usual in enumerate(usuals):
             usual.save(folder / f"usual_{index}.npz")
-        (folder / "guides.json").write_text(json.dumps({"weights": self.weights, "others": list(self.others)}))
+        saved = {"weights": self.weights, "level_weights": self.level_weights, "others": list(self.others)}
+        (folder / "guides.json").write_text(json.dumps(saved))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         filler, saved = cls(), json.loads((folder / "guides.json").read_text())
-        filler.weights = saved["weights"]
+        filler.weights, filler.level_weights = saved["weights"], saved["level_weights"]
         if (folder / "usual_0.npz").exists():
             filler.usual = Usual.load(folder / "usual_0.npz")
         for index, variable in enumerate(saved["others"], 1):

@@ -30,7 +30,8 @@ TRIAL_DAYS = 48
 FOLDS = 3
 PENALTY = 0.2
 LEAST_GAIN = 0.01
-"""The share of the squared error that another layer must remove to be used."""
+LEAST_LEVEL_GAIN = 0.1
+"""The share of the squared error that another layer must remove to be used. A day has only one level to learn from."""
 
 
 def details(usual: Usual) -> dict[str, np.ndarray]:
@@ -55,24 +56,34 @@ def other_layer(scene: Scene, usual: Usual, day: date, variable: str) -> np.ndar
     return np.zeros_like(usual.values) if values is None else smoothed(usual.anomaly(values, day))
 
 
-def learn_weights(scene: Scene, days: Sequence[date], others: Mapping[str, Usual]) -> dict[str, float]:
-    """By guide, leaving out the other layers that do not help on days that they were not learned from."""
-    products = np.array(list(_trials(scene, days, others)))
-    if len(products) < FOLDS:
-        return {}
-    names = [*DETAILS, *LAGS, *others]
-    chosen = list(range(len(BOUNDS)))
+def learn_weights(
+    scene: Scene, days: Sequence[date], others: Mapping[str, Usual]
+) -> tuple[dict[str, float], dict[str, float]]:
+    """By guide: the weight of its pattern, and that of its level, which is all that sets the level of an empty day.
+
+    They differ: temperature may mark the fronts within a day, and say nothing of one day against another.
+    """
+    trials = np.array(list(_trials(scene, days, others)))
+    if len(trials) < FOLDS:
+        return {}, {}
+    names, patterns, levels = [*DETAILS, *LAGS, *others], trials[:, 0], trials[:, 1, len(DETAILS) :, len(DETAILS) :]
+    return _select(patterns, names, LEAST_GAIN), _select(levels, names[len(DETAILS) :], LEAST_LEVEL_GAIN)
+
+
+def _select(products: np.ndarray, names: Sequence[str], least_gain: float) -> dict[str, float]:
+    """Ridge weights, adding other layers one by one while they help on days that they were not learned from."""
+    chosen = [index for index, name in enumerate(names) if name in BOUNDS]
     while options := [index for index in range(len(names)) if index not in chosen]:
         error, best = min((_left_out_error(products, [*chosen, index]), index) for index in options)
-        if error >= (1 - LEAST_GAIN) * _left_out_error(products, chosen):
+        if error >= (1 - least_gain) * _left_out_error(products, chosen):
             break
         chosen.append(best)
     weights = zip((names[index] for index in chosen), _ridge(products.sum(axis=0), chosen), strict=True)
     return {name: float(np.clip(weight, *BOUNDS.get(name, (-np.inf, np.inf)))) for name, weight in weights}
 
 
-def _trials(scene: Scene, days: Sequence[date], others: Mapping[str, Usual]) -> Iterator[np.ndarray]:
-    """For each day put under another's clouds, the cross-products of the guides' errors and, last, the day's own."""
+def _trials(scene: Scene, days: Sequence[date], others: Mapping[str, Usual]) -> Iterator[list[np.ndarray]]:
+    """For each day put under another's clouds, cross-products of errors and of levels: the guides', then the day's."""
     for fold in range(FOLDS):
         tried = spread_over(days, TRIAL_DAYS)[fold::FOLDS]
         clouded = UnderClouds(scene, tried, days)
@@ -94,7 +105,8 @@ def _trials(scene: Scene, days: Sequence[date], others: Mapping[str, Usual]) -> 
             smoother = Smoother(seen)
             errors = np.array([(field - smoother(field)).take(hidden) for field in fields], float)
             errors *= usual.size.take(hidden) / usual.floor
-            yield errors @ errors.T
+            levels = np.array([field[~np.isnan(truth)].mean() for field in fields], float)
+            yield [errors @ errors.T, np.outer(levels, levels) * np.mean(~np.isnan(truth))]
 
 
 def _ridge(products: np.ndarray, chosen: list[int]) -> np.ndarray:

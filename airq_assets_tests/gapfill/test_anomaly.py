@@ -88,6 +88,16 @@ def test_an_empty_day_gets_the_usual_pattern(truth):
     assert np.corrcoef(filled(ArrayScene(stack))[7].ravel(), truth.mean(axis=0).ravel())[0, 1] > 0.95
 
 
+@pytest.mark.parametrize("level_follows", [False, True])
+def test_an_empty_day_takes_its_level_from_a_layer_only_if_levels_agree(level_follows):
+    pattern, levels = fields(1, 4, 20), 3 * np.sin(2.0 * np.arange(20))[:, None, None]
+    truth = 10 + pattern + level_follows * levels
+    stack = clouded(truth)
+    stack[7] = np.nan
+    result = filled(ArrayScene(stack, {"temperature": 280 + pattern + levels}))
+    assert result[7].mean() == pytest.approx(truth[7].mean(), abs=0.9)
+
+
 def test_cells_never_seen_take_their_pattern_from_static_layers(truth):
     stack = clouded(truth)
     stack[:, :15] = np.nan
