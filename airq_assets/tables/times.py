@@ -19,7 +19,7 @@ _STAMP = re.compile(
     r"(?P<a>\d{1,4}|[a-z]{3,9})[-/. 年]+(?P<b>\d\d?|[a-z]{3,9})[-/., 月]+(?P<c>\d{4}|\d\d?)日?"
     rf"(?:(?:t|,?\s+){_CLOCK}\s*{_ZONE})?"
 )
-_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d):?(\d\d)?:?(\d\d)?(\D.*)?)?")
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d?):?(\d\d)?:?(\d\d)?(\D.*)?)?")
 _SPREADSHEET_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _BUDDHIST_ERA = 543
@@ -37,6 +37,8 @@ def parse_times(
     table: pd.DataFrame, column: str, order: DateOrder | None = None, order_key: str | None = None
 ) -> Times:
     """`order_key` is the config key or option that sets `order`, for the message about an ambiguous date."""
+    if pd.api.types.is_datetime64_dtype(table[column]) and table[column].notna().all():
+        return Times(table[column].to_numpy("datetime64[s]"), np.full(len(table), np.nan, np.float32))
     codes, text = distinct_text(table[column])
     stamps = [_STAMP.fullmatch(_spelt_out(cell.lower())) for cell in text]
     if not all(stamps):

@@ -13,6 +13,10 @@ STATION_SOURCES: "Registry[StationSource]" = Registry(
     "station source",
     {
         "file": "airq_assets.sources.stations.file:StationFiles",
+        "openaq": "airq_assets.sources.stations.openaq:OpenAQ",
+        "aqs": "airq_assets.sources.stations.aqs:AQS",
+        "airnow": "airq_assets.sources.stations.airnow:AirNow",
+        "eea": "airq_assets.sources.stations.eea:EEA",
     },
 )
 

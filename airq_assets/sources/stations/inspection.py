@@ -11,6 +11,7 @@ from airq_assets.errors import InputError
 from airq_assets.sources.stations.clocks import in_utc
 from airq_assets.sources.stations.daily_means import build_marts
 from airq_assets.sources.stations.formats import STATION_FORMATS
+from airq_assets.sources.stations.formats.recognition import Glimpse
 from airq_assets.sources.stations.loading import load, recognise
 from airq_assets.sources.stations.readings import write_readings
 from airq_assets.sources.stations.settings import FileSettings
@@ -30,7 +31,7 @@ def is_station_file(path: Path) -> bool:
     if _TABLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes[-2:]}:
         return True
     try:
-        return recognise(path) is not None
+        return recognise(Glimpse(path)) is not None
     except InputError:
         return False
 

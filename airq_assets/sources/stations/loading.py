@@ -8,15 +8,16 @@ import pandas as pd
 
 from airq_assets.errors import InputError
 from airq_assets.sources.stations import clocks, sites
-from airq_assets.sources.stations.formats import STATION_FORMATS
+from airq_assets.sources.stations.formats import STATION_FORMATS, airnow
 from airq_assets.sources.stations.formats.recognition import Glimpse
 from airq_assets.sources.stations.parsed import joined, relabelled, rows
 from airq_assets.sources.stations.settings import FileSettings
 from airq_assets.sources.stations.units import MICROGRAMS, MICROGRAMS_AT_FREEZING, MIXING_RATIOS, known_unit
 
+_SITE_LIST_COLUMNS = ("Sampling Point Id", "监测点编码")
 
-def recognise(path: Path) -> str | None:
-    glimpse = Glimpse(path)
+
+def recognise(glimpse: Glimpse) -> str | None:
     return next((name for name, module in STATION_FORMATS.items() if resolve_name(module).matches(glimpse)), None)
 
 
@@ -37,7 +38,9 @@ def load(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str
 
 
 def _read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
-    name = settings.format or recognise(path) or "plain"
+    if airnow.is_site_list(glimpse := Glimpse(path)) or any(map(glimpse.has_columns, _SITE_LIST_COLUMNS)):
+        raise InputError(f"{path}: lists stations, but has no readings. Give it as `sites` (--sites)")
+    name = settings.format or recognise(glimpse) or "plain"
     frame = resolve_name(STATION_FORMATS[name]).read(path, settings, pollutants)
     frame = rows(frame, frame["pollutant"].isin(pollutants))
     for pollutant in pollutants:

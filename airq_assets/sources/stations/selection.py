@@ -38,6 +38,9 @@ class Selection:
     def day(self, day: date) -> pd.DataFrame:
         return delivered(self.frame.take(self._rows_by_day.get(day_number(day), [])).assign(source=self._source))
 
+    def has_readings_from(self, day: date) -> bool:
+        return max(self._rows_by_day, default=0) >= day_number(day)
+
     def station_days(self, days: Sequence[date]) -> pd.DataFrame:
         """Where and when there are readings: `station_id, latitude, longitude, pollutant, date`."""
         columns = self.frame[["station_id", "latitude", "longitude", "pollutant", "date"]]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from airq_assets.config import POLLUTANTS, ConfigPath, Pollutant, Settings, Timezone
 from airq_assets.registry import suggestion
@@ -38,7 +38,7 @@ class FileSettings(Settings):
     timezone: Timezone | None = None
     stamp: Literal["start", "end"] | None = None
     period: Literal["hour", "day"] | None = None
-    units: dict[Pollutant, Annotated[str, AfterValidator(_unit)]] = {}
+    units: dict[Pollutant, Annotated[str, AfterValidator(_unit)]] = Field(default_factory=dict)
     grade: Literal["reference", "low-cost"] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"

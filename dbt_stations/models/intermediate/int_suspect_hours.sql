@@ -12,7 +12,7 @@ with usable as (
 
 -- A run needs 12 equal values within three days, so at least 4 on one day. Few have that, and only they are sorted.
 repeating_days as (
-    select distinct
+    select
         series_id,
         date
     from usable
@@ -32,7 +32,7 @@ candidate_days as (
 changes as (
     select
         usable.*,
-        usable.value is distinct from lag(usable.value) over in_order as is_new_value
+        coalesce(usable.value <> lag(usable.value) over in_order, true) as is_new_value
     from usable
     inner join candidate_days on usable.series_id = candidate_days.series_id and usable.date = candidate_days.date
     window in_order as (partition by usable.series_id order by usable.hour_start)

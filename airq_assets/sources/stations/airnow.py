@@ -1,0 +1,78 @@
+"""The `airnow` source of readings."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from airq_assets.config import Settings
+from airq_assets.errors import FetchError
+from airq_assets.sources.source import Outlook
+from airq_assets.sources.stations.live import LiveSource, concurrently
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class AirNowSettings(Settings):
+    source: str
+    base_url: str = "https://files.airnowtech.org/airnow"
+
+
+def _address(hour: datetime) -> str:
+    return f"{hour:%Y/%Y%m%d}/HourlyAQObs_{hour:%Y%m%d%H}.dat"
+
+
+class AirNow(LiveSource):
+    """Preliminary hourly readings of the US and Canada from AirNow, about an hour behind."""
+
+    settings_model = AirNowSettings
+    settings: AirNowSettings
+    credit = "AirNow and its reporting agencies (preliminary data, not fully verified)"
+    delay_days = 0.1
+    settles_in_days = 3
+
+    def batch_of(self, day: date, prepared: Sequence[date]) -> list[date]:
+        return [day]
+
+    def fetch(self, days: Sequence[date]) -> "pd.DataFrame":
+        from airq_assets.sources.http import AbsentError, Client
+        from airq_assets.sources.stations.formats.airnow import read_observations
+        from airq_assets.sources.stations.parsed import joined
+
+        (day,) = days
+        with TemporaryDirectory(prefix="airq-") as folder, Client("AirNow", self.settings.base_url) as client:
+
+            def read_hour(hour: datetime) -> "pd.DataFrame | None":
+                path = Path(folder, f"HourlyAQObs_{hour:%Y%m%d%H}.dat")
+                try:
+                    client.download(_address(hour), path, _verify_whole_rows)
+                except AbsentError:
+                    return None
+                return read_observations(path, self.config.pollutants)
+
+            frames = [frame for frame in concurrently(read_hour, self._hours(day)) if frame is not None]
+        if self.is_final(day) and len(frames) < self.config.period.min_hours:
+            raise FetchError(f"{self.where}: AirNow has only {len(frames)} of the 24 hourly files of {day}")
+        return joined(frames)
+
+    def probe(self, days: Sequence[date]) -> Outlook:
+        from airq_assets.sources.http import Client
+
+        day = min(days[0], self.config.region.today() - timedelta(2))
+        with Client("AirNow", self.settings.base_url) as client:
+            size = int(client.head(_address(self._hours(day)[0])).get("content-length", 0))
+        return Outlook(24 * size * len(days), self.delay_days)
+
+    def _hours(self, day: date) -> list[datetime]:
+        """The whole UTC hours that start in the local day."""
+        first = (self.config.region.day_start(day) + timedelta(minutes=59)).replace(minute=0)
+        return [first + timedelta(hours=hour) for hour in range(24)]
+
+
+def _verify_whole_rows(path: Path) -> None:
+    """Every cell is quoted, so a file that was cut short shows it."""
+    content = path.read_bytes()
+    if b"AQSID" not in content[:20] or content.rstrip().rpartition(b"\n")[2].count(b'"') % 2:
+        raise ValueError("it is not a whole HourlyAQObs table")
