@@ -169,6 +169,23 @@ class Evaluation(Settings):
     left_out_sites: Annotated[int, Field(ge=1)] | Literal["all"] = 50
 
 
+class Exposure(Settings):
+    standards: tuple[str, ...] = ()
+    """Limits to count against, beside the WHO guidelines."""
+    population: str | None = None
+    """A layer. By default, the one whose role is population."""
+    population_units: Literal["people", "people/km2"] | None = None
+    areas: ConfigPath | None = None
+    name: str | None = None
+    """The attribute of `areas` that names each."""
+
+    @model_validator(mode="after")
+    def _names_its_areas(self) -> Self:
+        if (self.areas is None) != (self.name is None):
+            raise ValueError("give both areas, a vector file, and name, the attribute that names each area")
+        return self
+
+
 class Schedule(Settings):
     """Times are on the region's clock."""
 
@@ -193,6 +210,7 @@ class Config(Settings):
     layers: dict[Annotated[str, AfterValidator(_layer_name)], SourceTable] = {}
     model: Model = Model()
     evaluation: Evaluation = Evaluation()
+    exposure: Exposure | None = None
     schedule: Schedule = Schedule()
     _file: Path
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import dagster as dg
 
+from airq_assets.pipeline.piecewise import PIECES
 from airq_assets.pipeline.step import Step
 from airq_assets.store.records import Part, Record
 
@@ -12,7 +13,7 @@ from airq_assets.store.records import Part, Record
 def metadata_of(step: Step, key: dg.AssetKey, part: Part, record: Record) -> dict[str, Any]:
     if record.failure:
         return {"status": "failed", "cause": record.failure}
-    facts, files = dict(record.facts), step.files(part)
+    facts, files = {name: fact for name, fact in record.facts.items() if name != PIECES}, step.files(part)
     if isinstance(rows := facts.get("rows"), dict) and step.is_daily:
         # One step makes all of dbt's models. Each shows its own rows and file.
         table = key.path[-1]

@@ -19,6 +19,7 @@ from airq_assets.pipeline.models import ModelStep
 from airq_assets.pipeline.report import ReportStep
 from airq_assets.pipeline.stations import ReadingsStep, StationDaysStep
 from airq_assets.pipeline.step import Project, Step
+from airq_assets.pipeline.summaries import SummariesStep
 from airq_assets.pipeline.usual import ModelLayer, UsualStep
 from airq_assets.pipeline.warehouse import WarehouseStep
 from airq_assets.registry import suggestion
@@ -63,12 +64,14 @@ class Pipeline:
         # A period with an end has no new days to watch, and its cross-validation covers them all.
         self.day_scores = [DayScoresStep(FoldModelsStep(model)) for model in self.models if config.period.end is None]
         self.maps = [MapStep(model) for model in self.models]
-        self.reports = [ReportStep(*steps, self.layers) for steps in zip(self.evaluations, self.maps, strict=True)]
+        self.summaries = SummariesStep(self.maps, self.evaluations)
+        pairs = zip(self.evaluations, self.maps, strict=True)
+        self.reports = [ReportStep(scores, maps, self.summaries, self.layers) for scores, maps in pairs]
         self.warehouse = WarehouseStep(collocation, self.evaluations, self.day_scores, self.maps)
         self.steps: list[Step] = [
             *self.readings, self.stations, *self.layers, *(step.filler for step in self.filled), *self.filled, usual,
             collocation, *self.models, *self.evaluations, *(step.folds for step in self.day_scores), *self.day_scores,
-            *self.maps, *self.reports, self.warehouse,
+            *self.maps, self.summaries, *self.reports, self.warehouse,
         ]  # fmt: skip
 
     @classmethod

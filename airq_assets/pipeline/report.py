@@ -3,37 +3,63 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from airq_assets.mapping.cog import read_estimate
 from airq_assets.pipeline.evaluation import EvaluationStep
+from airq_assets.pipeline.gapfill import FilledStep
 from airq_assets.pipeline.layers import LayerStep
 from airq_assets.pipeline.maps import MapStep
-from airq_assets.pipeline.step import Made, Need, Outcomes, Step
+from airq_assets.pipeline.piecewise import PiecewiseStep
+from airq_assets.pipeline.step import Need, Outcomes, Step
+from airq_assets.pipeline.summaries import SummariesStep
+from airq_assets.products.summaries import Summary
 from airq_assets.spatial.grid import Raster
-from airq_assets.store.digests import digest
+from airq_assets.spatial.places import Places
 from airq_assets.store.records import Part
 
-MEAN_MAP_CELLS = 1300
+if TYPE_CHECKING:
+    from airq_assets.products.report.content import FilledLayer, MeanMaps
+
+MAP_CELLS = 900
+MAPPED_MONTHS = 12
+"""The report shows the latest, so that a new day does not have it read the whole archive."""
 
 
-class ReportStep(Step):
-    """One page on how good the maps are: scores beside the baselines, errors, SHAP values and the mean map."""
+class ReportStep(PiecewiseStep):
+    """One page on how good the maps are: scores beside the baselines, errors, SHAP values, inputs and mean maps."""
 
-    group = "products"
     kinds = frozenset({"matplotlib"})
+    version = 2
 
-    def __init__(self, scores: EvaluationStep, maps: MapStep, layers: Sequence[LayerStep]) -> None:
-        super().__init__(scores.project, f"reports/{scores.pollutant}", [Need(scores), Need(maps)])
-        self.scores, self.maps, self.layers = scores, maps, layers
+    def __init__(
+        self, scores: EvaluationStep, maps: MapStep, summaries: SummariesStep, layers: Sequence[LayerStep]
+    ) -> None:
+        super().__init__(scores.project, f"reports/{scores.pollutant}", [Need(scores), Need(summaries)])
+        self.scores, self.maps, self.summaries, self.layers = scores, maps, summaries, layers
         self.pollutant = scores.pollutant
 
     def settings(self) -> object:
         return self.project.tags
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
+        from airq_assets.products.report import Holdings, update_report
+
+        # Scoring, explaining and drawing wait for a new evaluation. A new day changes only the maps and the counts.
+        evidence = {key: token for key, token in self.inputs(None).items() if key != self.summaries.key}
+        monitors = self.piece("evidence", evidence, self._write_evidence)
+        holdings = Holdings(
+            self.config.name, self.pollutant, self.config.simulated,
+            mean_maps=self._mean_maps(monitors), dropped=self._dropped(), layers=self._layers(),
+        )  # fmt: skip
+        update_report(self.folder, holdings)
+        yield None, self.made({"model": self.scores.facts()["model"]})
+
+    def _write_evidence(self) -> tuple[list[Path], list[list[float]]]:
+        """Gives the positions of the monitors, for the maps."""
         from airq_assets.evaluation.explanation import explain_sample
         from airq_assets.evaluation.metrics import score
         from airq_assets.products.report import ReportContent, write_report
@@ -41,6 +67,7 @@ class ReportStep(Step):
         model = self.scores.model.version_named(self.scores.facts()["model"])
         recipe, predictions = model.recipe(), pd.read_parquet(self.scores.predictions_file)
         sources = [step.source for step in (*self.maps.stations.readings, *self.layers)]
+        filled = [self._filled_layer(step) for step in self.maps.usual.layers if isinstance(step, FilledStep)]
         content = ReportContent(
             name=self.config.name,
             pollutant=self.pollutant,
@@ -50,22 +77,45 @@ class ReportStep(Step):
             metrics=score(predictions, self.pollutant),
             model_summary=recipe.summary(),
             explanation=explain_sample(recipe, *model.training_data()),
-            mean_map=self._mean_map(),
-            dropped=self._dropped(),
             credits=list(dict.fromkeys(filter(None, (source.credit for source in sources)))),
-            layers=self._layers(),
+            filled_layers=[layer for layer in filled if layer],
         )
         write_report(self.folder, content)
         files = [self.folder / name for name in ("index.html", "metrics.json", "cv_predictions.parquet")]
-        yield None, Made(digest(self.inputs(None)), files, {"model": model.name})
+        return files, content.metrics.stations[["latitude", "longitude"]].to_numpy().tolist()
 
-    def _mean_map(self) -> Raster | None:
-        paths: list[Path] = [path for day in self.days_used() for path in self.maps.files(day)]
-        if not paths:
+    def _filled_layer(self, step: FilledStep) -> "FilledLayer | None":
+        from airq_assets.products.report.content import FilledLayer
+
+        days = self.project.training_days
+        seen, filled = ([step.facts(day).get(name, 0) for day in days] for name in ("observed", "coverage"))
+        by_coverage = sorted((share, day) for share, day in zip(seen, days, strict=True) if share)
+        if not by_coverage or (example := step.read(day := by_coverage[len(by_coverage) // 2][1])) is None:
             return None
-        grid = self.maps.grid.reduced_to(MEAN_MAP_CELLS)
-        total = sum((read_estimate(path, grid.shape) for path in paths), np.zeros(grid.shape))
-        return Raster(grid, {self.pollutant: (total / len(paths)).astype(np.float32)})
+        return FilledLayer(step.name, step.method_name, float(np.mean(seen)), float(np.mean(filled)), day, example)
+
+    def _mean_maps(self, monitors: list[list[float]]) -> "MeanMaps | None":
+        from airq_assets.evaluation.groupings import SEASONS
+        from airq_assets.products.report.content import MeanMaps
+
+        months = [month for month in self.summaries.of(self.pollutant).values() if not month.is_year][-MAPPED_MONTHS:]
+        if not months:
+            return None
+        grid = self.maps.grid.reduced_to(MAP_CELLS)
+        totals = {
+            month.period: read_estimate(self.store.root / month.file, grid.shape) * month.days for month in months
+        }
+
+        def mean(chosen: list[Summary]) -> np.ndarray:
+            return np.sum([totals[month.period] for month in chosen], axis=0) / sum(month.days for month in chosen)
+
+        seasons: dict[str, list[Summary]] = {}
+        for month in months:
+            seasons.setdefault(SEASONS[int(month.period[5:]) % 12 // 3], []).append(month)
+        bands = {f"{months[0].first_day} to {months[-1].last_day}": mean(months)}
+        if len(seasons) > 1:
+            bands |= {f"{name}, {sum(m.days for m in chosen)} days": mean(chosen) for name, chosen in seasons.items()}
+        return MeanMaps(Raster(grid, bands), Places(*np.array(monitors).T))
 
     def _dropped(self) -> pd.DataFrame:
         counts: Counter[tuple[str, ...]] = Counter()
@@ -84,3 +134,6 @@ class ReportStep(Step):
             if (fill := fills.get(step.name)) is not None
         ]
         return pd.DataFrame(rows, columns=["layer", "description", "coverage", "fill"])
+
+    def _parts_required(self, need: Need, parts: Sequence[Part]) -> Sequence[Part]:
+        return Step._parts_required(self, need, parts) if need.step is self.scores else []

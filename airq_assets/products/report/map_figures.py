@@ -7,11 +7,11 @@ from pyproj import CRS
 
 from airq_assets.products.figures import CONCENTRATION_COLOURS, colour_range
 from airq_assets.products.report.canvas import INK, UNITS, Picture, add_scale, finish, new_axes, shortened
-from airq_assets.products.report.content import ReportContent
-from airq_assets.spatial.grid import WGS84, Raster, transformer
+from airq_assets.products.report.content import FilledLayer, Holdings, MeanMaps, ReportContent
+from airq_assets.spatial.grid import WGS84, Grid, transformer
 
 DEGREE_LABELS = {"xlabel": "Longitude (°E)", "ylabel": "Latitude (°N)"}
-MOST_PIXELS = 1300
+EXAMPLE_PIXELS = 400
 
 
 def station_errors(content: ReportContent, scheme: str, column: str) -> Picture:
@@ -36,27 +36,52 @@ def station_errors(content: ReportContent, scheme: str, column: str) -> Picture:
     return finish(axes, f"{title} by station: {shortened(scheme, 18)}", content.is_simulated)
 
 
-def mean_map(content: ReportContent, raster: Raster) -> Picture:
-    grid, crs = raster.grid, CRS(raster.grid.crs)
-    step = -(-max(grid.shape) // MOST_PIXELS)
-    values = next(iter(raster.bands.values()))[::step, ::step]
+def mean_maps(holdings: Holdings, maps: MeanMaps) -> list[Picture]:
+    """The seasons share one colour scale."""
+    grid, crs = maps.means.grid, CRS(maps.means.grid.crs)
     scale = 1 if crs.is_geographic else crs.axis_info[0].unit_conversion_factor / 1000
     west, south, east, north = np.multiply(grid.bounds, scale)
-    stretch = 1 / np.cos(np.radians((south + north) / 2)) if crs.is_geographic else 1
-    axes = _map_axes(stretch * (north - south) / (east - west))
-    norm, extent = Normalize(*colour_range(values)), (west, east, south, north)
-    image = axes.imshow(values, CONCENTRATION_COLOURS, norm, aspect=stretch, extent=extent, interpolation="none")
-
-    stations = content.metrics.stations
-    x, y = transformer(WGS84, grid.crs).transform(stations["longitude"].to_numpy(), stations["latitude"].to_numpy())
-    # A dense network's dots would hide the towns that they stand in.
-    if len(stations) <= 300:
-        axes.scatter(x * scale, y * scale, 7, "white", edgecolors=INK, lw=0.4, label="Monitor")
-        axes.legend(loc="lower right", bbox_to_anchor=(1.03, 0.97), handletextpad=0)
+    stretch, extent = _stretch(grid), (west, east, south, north)
     labels = DEGREE_LABELS if crs.is_geographic else {"xlabel": "Easting (km)", "ylabel": "Northing (km)"}
-    axes.set(xlim=(west, east), ylim=(south, north), **labels)
-    add_scale(axes, image, f"{content.quantity} ({UNITS})", extend="both")
-    return finish(axes, f"Mean {content.quantity} over the period", content.is_simulated)
+    x, y = transformer(WGS84, grid.crs).transform(maps.monitors.longitude, maps.monitors.latitude)
+    whole, *seasons = maps.means.bands.values()
+    pictures = []
+    for days, values in maps.means.bands.items():
+        axes = _map_axes(stretch * (north - south) / (east - west))
+        norm = Normalize(*colour_range(whole if values is whole else np.array(seasons)))
+        image = axes.imshow(values, CONCENTRATION_COLOURS, norm, aspect=stretch, extent=extent, interpolation="none")
+        # A dense network's dots would hide the towns that they stand in.
+        if values is whole and len(maps.monitors) <= 300:
+            axes.scatter(x * scale, y * scale, 7, "white", edgecolors=INK, lw=0.4, label="Monitor")
+            axes.legend(loc="lower right", bbox_to_anchor=(1.2, -0.2), handletextpad=0, borderaxespad=0)
+        axes.set(xlim=(west, east), ylim=(south, north), **labels)
+        add_scale(axes, image, f"{holdings.quantity} ({UNITS})", extend="both")
+        pictures.append(finish(axes, f"Mean {holdings.quantity}, {days}", holdings.is_simulated))
+    return pictures
+
+
+def before_and_after(layer: FilledLayer, is_simulated: bool) -> Picture:
+    grid, (name, *_) = layer.example.grid, layer.example.bands
+    step = -(-max(grid.shape) // EXAMPLE_PIXELS)
+    filled, observed, *_ = (band[::step, ::step] for band in layer.example.bands.values())
+    west, south, east, north = grid.bounds
+    shape = _stretch(grid) * (north - south) / (east - west)
+    axes = new_axes(0.75 + 1.9 * float(np.clip(shape, 0.5, 1.2)), left=0.05, right=0.9, bottom=0.35)
+    gap = np.full((len(filled), filled.shape[1] // 25 + 1), np.nan)
+    both, norm = np.hstack([np.where(observed == 1, filled, np.nan), gap, filled]), Normalize(*colour_range(filled))
+    image = axes.imshow(both, CONCENTRATION_COLOURS, norm, extent=(0, 2.04, 0, shape), interpolation="none")
+    axes.set_xticks([0.5, 1.54], [f"Observed: {observed.mean():.0%} of cells", "Filled"])
+    axes.set_yticks([])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    add_scale(axes, image, shortened(layer.example.units.get(name) or "its own units", 18), format="{x:.3g}")
+    return finish(axes, f"{shortened(layer.name, 22)} on {layer.day}", is_simulated)
+
+
+def _stretch(grid: Grid) -> float:
+    """How much longer a unit is on the ground northwards than eastwards."""
+    height_km, width_km = grid.cell_km
+    return height_km / grid.cell_height * grid.cell_width / width_km
 
 
 def _map_axes(height_over_width: float) -> Axes:
