@@ -167,6 +167,8 @@ class Evaluation(Settings):
     repeats: int = Field(1, ge=1)
     seed: int = Field(0, ge=0)
     left_out_sites: Annotated[int, Field(ge=1)] | Literal["all"] = 50
+    fillers: tuple[str, ...] | Literal["all"] = ()
+    """Filling methods to compare on each filled layer."""
 
 
 class Exposure(Settings):

@@ -40,7 +40,7 @@ class EvaluationStep(Step):
         return pd.read_parquet(self.headline_file)
 
     def settings(self) -> object:
-        return self.config.evaluation.model_dump(), self.config.model.compare
+        return self.config.evaluation.model_dump(exclude={"fillers"}), self.config.model.compare
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
         from airq_assets.evaluation.cross_validation import cross_validate

@@ -105,13 +105,18 @@ class FilledStep(DailyStep):
         if seen is None:
             remove(path)
             return Made(NOTHING, [])
-        bands = {}
-        for name, values in seen.bands.items():
-            bands[name] = filled.get(name, values).astype(np.float32, copy=False)
-            bands[name + OBSERVED_SUFFIX] = np.isfinite(values).astype(np.float32)
-        raster = Raster(seen.grid, bands, seen.units)
+        raster = with_observed_bands(seen, filled)
         with atomic(path) as temporary:
             write_raster(temporary, raster, self.project.tags)
         first = next(iter(seen.bands))
-        facts = raster_facts(bands[first]) | {"observed": float(bands[first + OBSERVED_SUFFIX].mean())}
+        facts = raster_facts(raster.bands[first]) | {"observed": float(raster.bands[first + OBSERVED_SUFFIX].mean())}
         return Made(raster_digest(raster), [path], facts)
+
+
+def with_observed_bands(seen: Raster, filled: dict[str, np.ndarray]) -> Raster:
+    """Each variable, filled where a filling is given, followed by where it was observed."""
+    bands = {}
+    for name, values in seen.bands.items():
+        bands[name] = filled.get(name, values).astype(np.float32, copy=False)
+        bands[name + OBSERVED_SUFFIX] = np.isfinite(values).astype(np.float32)
+    return Raster(seen.grid, bands, seen.units)

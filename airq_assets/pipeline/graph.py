@@ -11,6 +11,7 @@ from airq_assets.errors import InputError
 from airq_assets.pipeline.collocation import CollocationStep
 from airq_assets.pipeline.day_scores import DayScoresStep, FoldModelsStep
 from airq_assets.pipeline.evaluation import EvaluationStep
+from airq_assets.pipeline.filler_comparison import FillerComparisonStep
 from airq_assets.pipeline.gapfill import FilledStep, FillerStep
 from airq_assets.pipeline.kinds import FittedStep
 from airq_assets.pipeline.layers import LayerStep
@@ -63,15 +64,17 @@ class Pipeline:
         self.evaluations = [EvaluationStep(model) for model in self.models]
         # A period with an end has no new days to watch, and its cross-validation covers them all.
         self.day_scores = [DayScoresStep(FoldModelsStep(model)) for model in self.models if config.period.end is None]
+        compared = [step.filler.layer for step in self.filled if config.evaluation.fillers]
+        comparisons = [FillerComparisonStep(layer, self.layers, self.models) for layer in compared]
         self.maps = [MapStep(model) for model in self.models]
         self.summaries = SummariesStep(self.maps, self.evaluations)
         pairs = zip(self.evaluations, self.maps, strict=True)
-        self.reports = [ReportStep(scores, maps, self.summaries, self.layers) for scores, maps in pairs]
+        self.reports = [ReportStep(scores, maps, self.summaries, self.layers, comparisons) for scores, maps in pairs]
         self.warehouse = WarehouseStep(collocation, self.evaluations, self.day_scores, self.maps)
         self.steps: list[Step] = [
             *self.readings, self.stations, *self.layers, *(step.filler for step in self.filled), *self.filled, usual,
             collocation, *self.models, *self.evaluations, *(step.folds for step in self.day_scores), *self.day_scores,
-            *self.maps, self.summaries, *self.reports, self.warehouse,
+            *comparisons, *self.maps, self.summaries, *self.reports, self.warehouse,
         ]  # fmt: skip
 
     @classmethod

@@ -53,8 +53,11 @@ class StoredModel:
         return pd.read_parquet(self.folder / "training.parquet").astype({"time": "datetime64[s]"})
 
     def training_data(self) -> tuple[pd.DataFrame, TablePredictors]:
-        rows, features = self.training_rows(), [Feature(**feature) for feature in self._about()["features"]]
-        return rows[READING_COLUMNS], TablePredictors(rows, features)
+        rows = self.training_rows()
+        return rows[READING_COLUMNS], TablePredictors(rows, self.features())
+
+    def features(self) -> list[Feature]:
+        return [Feature(**feature) for feature in self._about()["features"]]
 
     def _about(self) -> dict:
         return json.loads((self.folder / "model.json").read_bytes())

@@ -10,6 +10,7 @@ import pandas as pd
 
 from airq_assets.mapping.cog import read_estimate
 from airq_assets.pipeline.evaluation import EvaluationStep
+from airq_assets.pipeline.filler_comparison import FillerComparisonStep
 from airq_assets.pipeline.gapfill import FilledStep
 from airq_assets.pipeline.layers import LayerStep
 from airq_assets.pipeline.maps import MapStep
@@ -36,9 +37,16 @@ class ReportStep(PiecewiseStep):
     version = 2
 
     def __init__(
-        self, scores: EvaluationStep, maps: MapStep, summaries: SummariesStep, layers: Sequence[LayerStep]
+        self,
+        scores: EvaluationStep,
+        maps: MapStep,
+        summaries: SummariesStep,
+        layers: Sequence[LayerStep],
+        comparisons: Sequence[FillerComparisonStep],
     ) -> None:
-        super().__init__(scores.project, f"reports/{scores.pollutant}", [Need(scores), Need(summaries)])
+        needs = [Need(step) for step in (scores, summaries, *comparisons)]
+        super().__init__(scores.project, f"reports/{scores.pollutant}", needs)
+        self.comparisons = comparisons
         self.scores, self.maps, self.summaries, self.layers = scores, maps, summaries, layers
         self.pollutant = scores.pollutant
 
@@ -79,10 +87,16 @@ class ReportStep(PiecewiseStep):
             explanation=explain_sample(recipe, *model.training_data()),
             credits=list(dict.fromkeys(filter(None, (source.credit for source in sources)))),
             filled_layers=[layer for layer in filled if layer],
+            gapfill_comparison=self._compared("comparison"),
+            gapfill_effect=self._compared(self.pollutant),
         )
         write_report(self.folder, content)
         files = [self.folder / name for name in ("index.html", "metrics.json", "cv_predictions.parquet")]
         return files, content.metrics.stations[["latitude", "longitude"]].to_numpy().tolist()
+
+    def _compared(self, name: str) -> pd.DataFrame | None:
+        tables = [table for step in self.comparisons if (table := step.table(name)) is not None]
+        return pd.concat(tables, ignore_index=True) if tables else None
 
     def _filled_layer(self, step: FilledStep) -> "FilledLayer | None":
         from airq_assets.products.report.content import FilledLayer

@@ -37,7 +37,7 @@ class UsualStep(FittedStep):
     def fit(self, folder: Path) -> dict[str, object]:
         unchanging = self._unchanging()
         for layer in self.layers:
-            if layer.is_daily and (mean := _mean(layer.read(day) for day in self.days_used())):
+            if layer.is_daily and (mean := mean_of(layer.read(day) for day in self.days_used())):
                 write_raster(folder / f"{layer.name}.{'static' if layer.name in unchanging else 'usual'}.tif", mean)
         return {"layers": sorted(path.name.partition(".")[0] for path in folder.iterdir())}
 
@@ -64,7 +64,7 @@ class UsualStep(FittedStep):
         ]
 
 
-def _mean(rasters: Iterable[Raster | None]) -> Raster | None:
+def mean_of(rasters: Iterable[Raster | None]) -> Raster | None:
     first: Raster | None = None
     totals: dict[str, np.ndarray] = {}
     counts: dict[str, np.ndarray] = {}

@@ -40,6 +40,8 @@ class Source(ABC, Generic[Data]):
     settings_model: ClassVar[type[Settings]]
     is_download: ClassVar[bool] = False
     """A download that is final is never fetched again."""
+    delay_days: float = 0
+    """How long after a day ends it is usually published."""
 
     def __init__(self, name: str, where: str, table: dict[str, object], config: Config, downloads: Path) -> None:
         self.name = name
@@ -59,11 +61,6 @@ class Source(ABC, Generic[Data]):
     def credit(self) -> str:
         """The line that the provider's terms ask users to print."""
         return ""
-
-    @property
-    def delay_days(self) -> float:
-        """How long after a day ends it is usually published."""
-        return 0
 
     def check(self, days: Sequence[date]) -> None:
         """Raise InputError if files or credentials cannot serve these days. Writes nothing, calls no service."""
