@@ -80,16 +80,16 @@ def split_lines(lines: Sequence[str], separator: str) -> Rows:
 
 
 def sheets(path: Path) -> Iterator[Rows]:
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield [[_as_text(cell) for cell in row] for row in rows]
 
 
 def sheet_names(path: Path) -> list[str]:
     if file_kind(path) != "workbook":
         return []
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         return workbook.sheet_names
 
 

@@ -22,6 +22,8 @@ KEY_VARIABLE = "OPENAQ_API_KEY"
 PAGE_SIZE = 1000
 _ACCOUNT_HELP = f"Get a free key at https://explore.openaq.org/register and put it in {KEY_VARIABLE}"
 _ARCHIVE_FILE_BYTES = 1500
+_NEVER_ALL_SILENT = 20
+"""An absent file is normal. None for this many stations means that the archive is at fault."""
 
 Location = dict[str, Any]
 
@@ -175,6 +177,8 @@ class OpenAQ(LiveSource):
         wanted = [(location, day) for day in around for location in self._location_ids(day)]
         with Client("OpenAQ archive", self.settings.archive_url) as client:
             frames = concurrently(lambda file: self._archive_file(client, *file), wanted)
+        if len({location for location, _ in wanted}) >= _NEVER_ALL_SILENT and all(frame is None for frame in frames):
+            raise FetchError(f"{self.where}: OpenAQ's archive has no file of any station from {days[0]} to {days[-1]}")
         frame = joined([frame for frame in frames if frame is not None])
         # A day's only reading, at its last hour, may be a daily value. Only the API says which.
         keys = frame[["station_id", "instrument"]].assign(day=frame["start"].dt.floor("D"))

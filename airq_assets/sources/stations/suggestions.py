@@ -1,34 +1,25 @@
 """Good `[[stations]]` tables for a place, for `airq init`."""
 
 from collections.abc import Sequence
+from importlib.resources import files
+
+from tzfpy import get_tz
 
 from airq_assets.spatial.grid import Bounds
 
-_UNITED_STATES = [
-    (-125, 32, -95, 49),
-    (-107, 25.8, -82.5, 47.5),
-    (-83, 24.4, -66.9, 45),
-    (-170, 54, -141, 72),
-    (-161, 18, -154, 23),
-]
-_EEA_COUNTRIES = [
-    (-10.7, 36, 2, 49.5),
-    (-10.7, 51.3, -6, 55.4),
-    (2, 37.5, 24, 71.3),
-    (19, 34.5, 29.8, 48),
-    (20, 53.9, 28.2, 70.1),
-]
+_EEA_COUNTRIES = "AT BE BG CH CY CZ DE DK EE ES FI FR GR HR HU IE IS IT LI LT LU LV MT NL NO PL PT RO SE SI SK"
 
 
 def suggest_stations(bounds: Bounds, pollutants: Sequence[str], is_open_ended: bool) -> list[dict[str, object]]:
-    """The agency's own feed where there is one, by the region's centre. Every feed has both pollutants."""
+    """The agency's own feed where there is one. Every feed has both pollutants."""
     west, south, east, north = bounds
-    longitude, latitude = (west + east) / 2, (south + north) / 2
-
-    def is_in(boxes: Sequence[Bounds]) -> bool:
-        return any(box[0] <= longitude <= box[2] and box[1] <= latitude <= box[3] for box in boxes)
-
-    if is_in(_UNITED_STATES):
+    # The centre of a coastal region can be at sea.
+    shares = ((0.5, 0.5), (0.25, 0.25), (0.25, 0.75), (0.75, 0.25), (0.75, 0.75))
+    zones = (get_tz(west + x * (east - west), south + y * (north - south)) for x, y in shares)
+    lines = files("tzdata.zoneinfo").joinpath("zone.tab").read_text(encoding="utf-8").splitlines()
+    countries = {line.split("\t")[2]: line[:2] for line in lines if not line.startswith("#")}
+    country = next((countries[zone] for zone in zones if zone in countries), None)
+    if country in ("US", "PR"):
         # AQS is verified but months behind. A monitor that both have counts once.
         return [{"source": "aqs"}, {"source": "airnow"}] if is_open_ended else [{"source": "aqs"}]
-    return [{"source": "eea" if is_in(_EEA_COUNTRIES) else "openaq"}]
+    return [{"source": "eea" if country in _EEA_COUNTRIES.split() else "openaq"}]

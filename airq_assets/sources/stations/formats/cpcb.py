@@ -60,7 +60,7 @@ def _readings(table: pd.DataFrame, pollutants: Sequence[str], **columns: Any) ->
 def _blocks(path: Path, encoding: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """A report stacks a block for each station, or for each set of parameters, under its own header."""
     for rows in files.all_rows(path, encoding):
-        cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str").fillna("")
+        cells = pd.DataFrame([dict(enumerate(row)) for row in rows], range(1, len(rows) + 1), dtype="str").fillna("")
         if cells.shape[1] < 3:
             continue
         labels = cells[0].map(plain_name)

@@ -1,0 +1,108 @@
+"""Synthetic files."""
+
+from datetime import date
+
+import pytest
+
+from airq_assets.errors import InputError
+from airq_assets.sources.stations import check_stations
+
+DAY = date(2023, 7, 2)
+HEADER = "station_id,latitude,longitude"
+AQS = "State Code,County Code,Site Num,Parameter Code,POC,Latitude,Longitude,Date Local,Units of Measure"
+EXPORT = "Date,Source,Site ID,POC,{},UNITS,DAILY_OBS_COUNT,AQS_PARAMETER_CODE,SITE_LATITUDE,SITE_LONGITUDE\n"
+
+
+def plain(columns, cells):
+    return f"{HEADER},{columns}\n007,50,14.5,{cells}\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "start", "minutes", "unit"),
+    [
+        (plain("time,no2", "2023-07-02 09:00,5"), {}, "02 08:00", 60, "ug/m3"),
+        (plain("time,no2", "2023-07-02 09:00,5"), {"timezone": "Europe/Prague"}, "02 07:00", 60, "ug/m3"),
+        (plain("time,no2", "2023-07-02 09:00,5"), {"stamp": "end", "units": "ppb"}, "02 07:00", 60, "ppb"),
+        (plain("time,NO2 (ppb),no2_aqi", "2023-07-02T09:00+02:00,5,80"), {}, "02 07:00", 60, "ppb"),
+        (plain("date,no2", "2023-07-02,5"), {"timezone": "UTC", "stamp": "end"}, "01 23:00", 1440, "ug/m3"),
+        (plain("date,hour,no2", "02/07/2023,9,5"), {"date_order": "day-first"}, "02 08:00", 60, "ug/m3"),
+        (plain("time_utc,parameter,value,unit", "2023-07-02 09:00,NO2,5,ppm"), {}, "02 09:00", 60, "ppm"),
+        (
+            f"{AQS},Time Local,Date GMT,Time GMT,Sample Measurement\n"
+            "0,0,7,42602,1,50,14.5,2023-07-02,Parts per billion,04:26,2023-07-02,09:26,5\n",
+            *({}, "02 09:26", 60, "ppb"),
+        ),
+        (
+            f"{AQS},Sample Duration,Event Type,Observation Count,Arithmetic Mean\n"
+            "0,0,7,88101,1,50,14.5,2023-07-02,Micrograms/cubic meter (LC),1 HOUR,Included,24,5\n"
+            "0,0,7,88101,1,50,14.5,2023-07-02,Micrograms/cubic meter (LC),1 HOUR,Excluded,20,2\n",
+            *({}, "01 23:00", 1440, "ug/m3"),
+        ),
+        (
+            EXPORT.format("Daily Mean PM2.5 Concentration") + "07/02/2023,AQS,7,1,5,ug/m3 LC,1,88101,50,14.5\n",
+            *({}, "01 23:00", 1440, "ug/m3"),
+        ),
+        (
+            "location_id,parameter,value,unit,datetimeUtc,datetimeLocal,timezone,latitude,longitude,isMonitor\n"
+            "007,no2,5,ppm,2023-07-02T09:00:00Z,2023-07-02T11:00:00+02:00,Europe/Prague,50,14.5,\n",
+            *({}, "02 08:00", 60, "ppm"),
+        ),
+        (
+            "A title\nStation,007\n\nFrom Date,To Date,NO2\n02-07-2023 09:00,02-07-2023 09:15,5",
+            *({"sites": "sites.csv"}, "02 03:30", 15, "ug/m3"),
+        ),
+    ],
+)
+def test_stamps_and_units(tmp_path, sources, content, keys, start, minutes, unit):
+    (tmp_path / "a.csv").write_text(content)
+    (tmp_path / "sites.csv").write_text(f"{HEADER}\n7,50,14.5\n")
+    (source,) = sources({"source": "file", "path": "a*.csv", **keys}, pollutants=("no2", "pm25"))
+    (reading,) = source.read(DAY).data.query("flag == ''").itertuples()
+    assert (f"{reading.start:%d %H:%M}", reading.minutes, reading.unit) == (start, minutes, unit)
+    assert (reading.station_id[-3:], reading.latitude, reading.value) == ("007", 50, 5)
+
+
+GOOD = plain("date,no2", "2023-07-02,5")
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ([None], "no file matches"),
+        ([GOOD.replace("50,14.5", "14.5,50")], "look swapped"),
+        ([GOOD.replace("50,14.5", "10,10")], "no station is in the region"),
+        ([GOOD.replace("2023", "2021")], "no no2 reading in the period.*2021-07-02"),
+        ([GOOD.replace("no2", "pm25")] * 2, "no no2 reading"),
+        ([GOOD.replace("no2", "no2 (grains)")], "unknown unit 'grains'.*`units`"),
+        ([GOOD.replace("no2", "no2_aqi")], "an index"),
+        ([GOOD + "007,50.3,14.5,2023-07-02,9\n"], "two places"),
+        ([GOOD, GOOD.replace("14.5", "14.6")], "id_prefix"),
+        (["station_id,date,no2\n007,2023-07-02,5\n"], "no coordinates"),
+        ([plain("time,no2", "2023-07-01 12:00,5") + "007,50,14.5,2023-07-02 12:00,6\n"], "`period`"),
+        ([EXPORT.format("Daily Max 1-hour NO2") + "07/02/2023,AQS,7,1,5,ppb,24,42602,50,14.5\n"], "not a daily mean"),
+        (["<html><body>Sign in</body></html>"], "web page"),
+    ],
+)
+def test_faults_are_named(tmp_path, sources, contents, message):
+    for number, content in enumerate(filter(None, contents)):
+        (tmp_path / f"{number}.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        check_stations(sources(*({"source": "file", "path": f"{n}.csv"} for n in range(len(contents)))), [DAY])
+
+
+def test_unplaced_readings_are_flagged_and_an_edit_is_seen(tmp_path, sources):
+    (tmp_path / "old.csv").write_text(GOOD.replace("2023", "2021"))
+    (tmp_path / "a.csv").write_text(GOOD)
+    both = sources({"source": "file", "path": "a.csv"}, {"source": "file", "path": "old.csv"})
+    check_stations(both, [DAY])
+    before = both[0].signature(DAY)
+    (tmp_path / "a.csv").write_text(GOOD + "far,10,10,2023-07-02,1\nlost,,,2023-07-02,2\n")
+    assert both[0].signature(DAY) != before
+    assert dict(both[0].read(DAY).data[["station_id", "flag"]].to_numpy()) == {"007": "", "lost": "no coordinates"}
+    assert both[0].census([DAY]).to_numpy().tolist() == [["no2", 2023, 1]]
+
+
+def test_the_repeated_hour_of_autumn_is_two_hours(tmp_path, sources):
+    (tmp_path / "a.csv").write_text(plain("time,no2", "2023-10-29 02:00,5") + "007,50,14.5,2023-10-29 02:00,6\n")
+    (source,) = sources({"source": "file", "path": "a.csv", "timezone": "Europe/Prague"})
+    assert list(source.read(date(2023, 10, 29)).data["start"].dt.hour) == [0, 1]
