@@ -78,6 +78,9 @@ def _select(products: np.ndarray, names: Sequence[str], least_gain: float) -> di
         if error >= (1 - least_gain) * _left_out_error(products, chosen):
             break
         chosen.append(best)
+    # Days that seem to alternate do so by chance. Their share goes back to the other guides.
+    first = _ridge(products.sum(axis=0), chosen)
+    chosen = [index for index, weight in zip(chosen, first, strict=True) if names[index] not in LAGS or weight > 0]
     weights = zip((names[index] for index in chosen), _ridge(products.sum(axis=0), chosen), strict=True)
     return {name: float(np.clip(weight, *BOUNDS.get(name, (-np.inf, np.inf)))) for name, weight in weights}
 
