@@ -43,7 +43,7 @@ def init(
         raise InputError("Give the region with either --bbox or --boundary")
     if out.exists():
         raise InputError(f"{out} exists already, and is left as it is. Choose another file with --out")
-    extent = {"bbox": numbers(bbox, "--bbox", "W,S,E,N")} if bbox is not None else {"boundary": boundary}
+    extent = {"bbox": None if bbox is None else numbers(bbox, "--bbox", "W,S,E,N"), "boundary": boundary}
     bounds = region_bounds(Region.parse(extent | {"resolution": 1, "timezone": "UTC"}, "airq init", Path.cwd()))
     folder, last = out.absolute().parent, end.date() if end else None
     names = [name.strip().lower().replace(".", "") for listed in pollutant for name in listed.split(",")]

@@ -68,9 +68,9 @@ def _print_results(pipeline: Pipeline) -> None:
             title = f"{POLLUTANT_LABELS[step.pollutant]}: cross-validated scores{simulated}, µg/m³"
             print_scores(step.headline(), title)
     console.print()
-    for step in pipeline.maps:
-        if count := sum(bool(step.files(day)) for day in pipeline.project.days):
-            console.print(f"Maps:   {step.folder} ({count} of {len(pipeline.project.days)} days)")
+    for maps in pipeline.maps:
+        if count := sum(bool(maps.files(day)) for day in pipeline.project.days):
+            console.print(f"Maps:   {maps.folder} ({count} of {len(pipeline.project.days)} days)")
     for report in pipeline.reports:
         if report.files(None):
             console.print(f"Report: {report.files(None)[0]}")

@@ -10,6 +10,7 @@ from airq_assets.defs.metadata import metadata_of
 from airq_assets.defs.names import DAYS_PER_RUN, LAUNCHER_TAG, op_name
 from airq_assets.pipeline.checks import Check, checks_of
 from airq_assets.pipeline.graph import Pipeline
+from airq_assets.pipeline.kinds import DailyStep
 from airq_assets.pipeline.stations import StationDaysStep
 from airq_assets.pipeline.step import Need, Step
 from airq_assets.sources.stations.dbt_project import dbt_models
@@ -44,7 +45,7 @@ def build_asset(declared: Step, reopen: Callable[[], Pipeline]) -> dg.AssetsDefi
         step = reopen().step(declared.key)
         parts: Sequence[Part] = [None]
         if step.is_daily:
-            parts = sorted(set(map(date.fromisoformat, context.partition_keys)) & set(step.parts()))  # type: ignore[arg-type]
+            parts = sorted(set(map(date.fromisoformat, context.partition_keys)) & set(step.parts()))
         records = step.update(parts, config.force)
         failures = {part: record.failure for part, record in records.items() if record.failure}
         results = [_evaluate(check, parts) for check in checks_of(step)]
@@ -91,9 +92,9 @@ def _evaluate(check: Check, parts: Sequence[Part]) -> dg.AssetCheckResult:
 
 
 def _partitions(step: Step) -> dg.DailyPartitionsDefinition | None:
-    if not step.is_daily:
+    if not (step.is_daily and isinstance(step, DailyStep)):
         return None
-    start, end = step.span()  # type: ignore[attr-defined]
+    start, end = step.span()
     after = str(end + timedelta(1)) if end else None
     return dg.DailyPartitionsDefinition(str(start), end_date=after, timezone=step.config.region.timezone)
 

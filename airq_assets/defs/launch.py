@@ -1,9 +1,10 @@
 """Brings a store up to date: each step for all its days, in Dagster runs of a range each, before the next step."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
@@ -17,6 +18,8 @@ from airq_assets.store.records import Part
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance
+
+    from airq_assets.defs.executor import StepExecutor
 
 
 @dataclass
@@ -55,7 +58,8 @@ def bring_up_to_date(
     summary = Summary()
     with ExitStack() as stack:
         stack.enter_context(_run_lock(pipeline, observer))
-        execute = _lazy_executor(pipeline, instance, stack)
+        # Loading Dagster takes seconds, which a run with nothing to do does not pay.
+        executor = cache(lambda: _executor(pipeline, instance, stack))
         pipeline.forget()
         stopped: set[Step] = set()
         for step, parts in plan.items():
@@ -68,7 +72,7 @@ def bring_up_to_date(
                 if stale:
                     observer.started(step, stale)
                     for days in _ranges(stale):
-                        execute(step, days, force)
+                        executor().execute(step, days, force)
                     _note_outcome(summary, step, stale)
             except AirqError as error:
                 summary.errors.append(error)
@@ -88,21 +92,11 @@ def _run_lock(pipeline: Pipeline, observer: Observer) -> FileLock:
     return lock
 
 
-def _lazy_executor(
-    pipeline: Pipeline, instance: "DagsterInstance | None", stack: ExitStack
-) -> Callable[[Step, Sequence[Part], bool], None]:
-    """Loading Dagster takes seconds, which a run with nothing to do does not pay."""
-    executors = []
+def _executor(pipeline: Pipeline, instance: "DagsterInstance | None", stack: ExitStack) -> "StepExecutor":
+    from airq_assets.defs.executor import StepExecutor
+    from airq_assets.defs.instance import open_instance
 
-    def execute(step: Step, parts: Sequence[Part], force: bool) -> None:
-        if not executors:
-            from airq_assets.defs.executor import StepExecutor
-            from airq_assets.defs.instance import open_instance
-
-            executors.append(StepExecutor(pipeline, instance or stack.enter_context(open_instance(pipeline.store))))
-        executors[0].execute(step, parts, force)
-
-    return execute
+    return StepExecutor(pipeline, instance or stack.enter_context(open_instance(pipeline.store)))
 
 
 def _ranges(parts: Sequence[Part]) -> Iterator[list[Part]]:

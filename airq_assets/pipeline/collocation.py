@@ -49,6 +49,8 @@ class CollocationStep(DailyStep):
         with atomic(path) as temporary:
             rows.to_parquet(temporary, index=False)
         complete = {"complete_rows": int(columns.notna().all(axis=1).sum())}
-        digests = {name: table_digest(rows[rows["pollutant"] == name]) for name in self.config.pollutants}
+        digests: dict[str, str] = {
+            name: table_digest(rows[rows["pollutant"] == name]) for name in self.config.pollutants
+        }
         facts = {"rows": len(rows), "predictors": columns.shape[1], **complete}
         return Made(table_digest(rows), [path], facts, digests_by_pollutant=digests)

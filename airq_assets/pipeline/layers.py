@@ -82,5 +82,5 @@ class LayerStep(IngestStep):
 
     def _stored_nearby(self, part: Part, hashed: str) -> Path | None:
         """A composite holds for many days, and is stored once."""
-        nearby = [part + timedelta(offset) for offset in (0, -1, 1)] if part else [None]
+        nearby: Sequence[Part] = [part + timedelta(offset) for offset in (0, -1, 1)] if part else [None]
         return next((self.files(other)[0] for other in nearby if self.is_stored(other, hashed)), None)

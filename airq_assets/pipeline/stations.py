@@ -11,6 +11,7 @@ from airq_assets.pipeline.kinds import DailyStep
 from airq_assets.pipeline.step import Made, Need, Outcomes, Project
 from airq_assets.sources.stations import STATION_SOURCES, check_stations
 from airq_assets.sources.stations.readings import write_readings
+from airq_assets.sources.stations.station_source import StationSource
 from airq_assets.store.atomic import atomic
 from airq_assets.store.digests import table_digest
 from airq_assets.store.records import Part
@@ -22,6 +23,7 @@ DROPPED_COLUMNS = ["source", "pollutant", "reason", "readings"]
 class ReadingsStep(IngestStep):
     group = "stations"
     kinds = frozenset({"parquet"})
+    source: StationSource
 
     def __init__(self, project: Project, index: int) -> None:
         tables = project.config.stations
@@ -89,7 +91,7 @@ class StationDaysStep(DailyStep):
                 "median": {name: float(part["value"].median()) for name, part in by_pollutant.items() if len(part)},
                 "failed_tests": failed_tests,
             }
-            digests = {name: table_digest(part) for name, part in by_pollutant.items()}
+            digests: dict[str, str] = {name: table_digest(part) for name, part in by_pollutant.items()}
             files = [self.path(name, day) for name in tables]
             yield day, Made(table_digest(*tables.values()), files, facts, digests_by_pollutant=digests)
 
