@@ -16,7 +16,7 @@ from airq_assets.sources.stations.dbt_project import PROJECT
 from airq_assets.store.atomic import atomic
 
 DATABASE = "stations.duckdb"
-MEMORY_LIMIT = "700MB"
+MEMORY_LIMIT = "1100MB"
 """DuckDB spills to the scratch folder beyond this."""
 
 _QUIET = (
@@ -29,7 +29,9 @@ _ONE_AT_A_TIME = Lock()
 
 def run_dbt(command: Sequence[str], scratch: Path) -> list[Any]:
     """The result of each node. The inputs must be in `scratch / DATABASE`."""
-    settings = {"memory_limit": MEMORY_LIMIT, "preserve_insertion_order": False}
+    # Each thread needs memory of its own, which cannot be spilled.
+    threads = min(os.cpu_count() or 1, 4)
+    settings = {"memory_limit": MEMORY_LIMIT, "threads": threads, "preserve_insertion_order": False}
     output = {"type": "duckdb", "path": str(scratch / DATABASE), "settings": settings, "keep_open": False}
     profile = {"dbt_stations": {"target": "scratch", "outputs": {"scratch": output}}}
     (scratch / "profiles.yml").write_text(yaml.safe_dump(profile))

@@ -45,7 +45,7 @@ def _read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.D
     frame = rows(frame, frame["pollutant"].isin(pollutants))
     for pollutant in pollutants:
         is_pollutant = frame["pollutant"] == pollutant
-        given = settings.units.get(pollutant)
+        given = next((unit for name, unit in settings.units.items() if name == pollutant), None)
         for unit in frame["unit"][is_pollutant & (frame["flag"] == "")].unique():
             if (settled := _settled_unit(path, pollutant, unit, given)) != unit:
                 frame["unit"] = relabelled(frame["unit"], is_pollutant & (frame["unit"] == unit), settled)

@@ -49,7 +49,7 @@ def read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.Da
             columns[name] = cells
     if "instrument" in table:
         columns["instrument"] = map_text(table["instrument"], str)
-    units = map_text(table["unit"], usual_spelling) if "unit" in table else ""
+    units: Any = map_text(table["unit"], usual_spelling) if "unit" in table else ""
     if "pollutant" in table and "value" in table:
         names = map_text(table["pollutant"], pollutant_named)
         is_wanted = names.isin(pollutants)
