@@ -109,8 +109,12 @@ PRESETS = {
         fill=False,
     ),
     "maiac-aod": _MAIAC,
-    "maiac-aod-terra": replace(_MAIAC, description=f"{_MAIAC.description} Terra only.", satellite="T"),
-    "maiac-aod-aqua": replace(_MAIAC, description=f"{_MAIAC.description} Aqua only.", satellite="A"),
+    "maiac-aod-terra": replace(
+        _MAIAC, description=f"{_MAIAC.description} Terra only.", satellite="T", role="aod-morning"
+    ),
+    "maiac-aod-aqua": replace(
+        _MAIAC, description=f"{_MAIAC.description} Aqua only.", satellite="A", role="aod-afternoon"
+    ),
     "merra2-aerosol": _MERRA2,
     "merra2-weather": replace(
         _MERRA2,
