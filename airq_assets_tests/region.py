@@ -18,6 +18,7 @@ from airq_assets.defs.launch import Observer, bring_up_to_date
 from airq_assets.pipeline.graph import Pipeline, Request
 
 FIRST_DAY = date(2022, 3, 1)
+LATITUDE, LONGITUDE = np.meshgrid(46.475 - 0.05 * np.arange(40), 9.525 + 0.05 * np.arange(50), indexing="ij")
 AIRQ = str(Path(sys.executable).with_name("airq"))
 CONFIG = """\
 name = "synthetic"
@@ -80,26 +81,22 @@ class Region:
         folder.mkdir(parents=True, exist_ok=True)
         region, period = cls(folder), [start + timedelta(offset) for offset in range(days)]
         region.config.write_text(CONFIG.format(start=start, end="" if is_open else f"end = {period[-1]}"))
-        region.write_inputs(period)
+        write_grid(folder / "people.tif", 1000 * towns(LATITUDE, LONGITUDE))
+        for each in period:
+            region.add_day(each)
         return region
 
-    def write_inputs(self, days):
-        latitude, longitude = np.meshgrid(46.475 - 0.05 * np.arange(40), 9.525 + 0.05 * np.arange(50), indexing="ij")
-        write_grid(self.folder / "people.tif", 1000 * towns(latitude, longitude))
+    def add_day(self, day):
         rng = np.random.default_rng(0)
-        sites = pd.DataFrame(
-            {"latitude": rng.uniform(45, 46, 24).round(4), "longitude": rng.uniform(10, 11.5, 24).round(4)}
-        )
+        sites = pd.DataFrame({"latitude": rng.uniform(45, 46, 24), "longitude": rng.uniform(10, 11.5, 24)}).round(4)
         sites.insert(0, "station_id", [f"{number:03}" for number in range(24)])
-        readings = []
-        for day in days:
-            rng = np.random.default_rng(day.toordinal())
-            column = concentration(latitude, longitude, day) / 5 + rng.normal(0, 0.2, latitude.shape)
-            column[np.sin(4 * longitude + 3 * latitude + day.toordinal()) > 0.4] = np.nan
-            write_grid(self.column(day), column)
-            values = concentration(sites.latitude, sites.longitude, day) + rng.normal(0, 1.5, len(sites))
-            readings.append(sites.assign(date=str(day), no2=values.round(1)))
-        pd.concat(readings).to_csv(self.folder / "stations.csv", index=False)
+        rng = np.random.default_rng(day.toordinal())
+        column = concentration(LATITUDE, LONGITUDE, day) / 5 + rng.normal(0, 0.2, LATITUDE.shape)
+        column[np.sin(4 * LONGITUDE + 3 * LATITUDE + day.toordinal()) > 0.4] = np.nan
+        write_grid(self.column(day), column)
+        values = concentration(sites.latitude, sites.longitude, day) + rng.normal(0, 1.5, len(sites))
+        path = self.folder / "stations.csv"
+        sites.assign(date=str(day), no2=values.round(1)).to_csv(path, index=False, mode="a", header=not path.exists())
 
     def copy(self, folder):
         return Region(shutil.copytree(self.folder, folder))

@@ -70,7 +70,7 @@ def test_forcing_some_days_keeps_the_model(region):
 
 
 def test_extending_the_period_reads_only_the_new_day(region):
-    region.write_inputs([day(number) for number in range(1, 14)])
+    region.add_day(day(13))
     region.run()
     region.edit_config("end = 2022-03-12", "end = 2022-03-13")
     made, _ = region.run()
