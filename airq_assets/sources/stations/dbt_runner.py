@@ -16,7 +16,7 @@ from airq_assets.sources.stations.dbt_project import PROJECT
 from airq_assets.store.atomic import atomic
 
 DATABASE = "stations.duckdb"
-MEMORY_LIMIT = "1100MB"
+MEMORY_LIMIT = "700MB"
 """DuckDB spills to the scratch folder beyond this."""
 
 _QUIET = (
