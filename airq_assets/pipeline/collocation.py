@@ -8,13 +8,16 @@ import pandas as pd
 
 from airq_assets.features.layers import LayerPredictors
 from airq_assets.models.recipe import places_of
+from airq_assets.pipeline.gapfill import OWN_DATA
 from airq_assets.pipeline.kinds import DailyStep, each_part
-from airq_assets.pipeline.stations import StationDaysStep, read_days
-from airq_assets.pipeline.step import Made, Need, Outcomes
+from airq_assets.pipeline.stations import StationDaysStep
+from airq_assets.pipeline.step import Made, Need, Outcomes, values_of
 from airq_assets.pipeline.usual import UsualStep
 from airq_assets.store.atomic import atomic
-from airq_assets.store.digests import table_digest
+from airq_assets.store.digests import digest, table_digest
 from airq_assets.store.records import Part
+
+LAYERS_DIGEST = "_layers"
 
 
 class CollocationStep(DailyStep):
@@ -32,10 +35,14 @@ class CollocationStep(DailyStep):
         return each_part(parts, partial(self._collocate, self.usual.predictors(self.usual.state)))
 
     def rows(self, pollutant: str, days: Iterable[date]) -> pd.DataFrame:
-        paths = [path for day in days for path in self.files(day)]
-        if not paths:
+        tables = [
+            pd.read_parquet(path).assign(**{LAYERS_DIGEST: values_of(self.token(day, LAYERS_DIGEST))})
+            for day in days
+            for path in self.files(day)
+        ]
+        if not tables:
             return pd.DataFrame()
-        rows = read_days(paths)
+        rows = pd.concat(tables, ignore_index=True)
         rows = rows[rows.pop("pollutant") == pollutant].reset_index(drop=True)
         return rows.assign(time=pd.to_datetime(rows.pop("date")).astype("datetime64[s]"))
 
@@ -49,8 +56,11 @@ class CollocationStep(DailyStep):
         with atomic(path) as temporary:
             rows.to_parquet(temporary, index=False)
         complete = {"complete_rows": int(columns.notna().all(axis=1).sum())}
-        digests: dict[str, str] = {
-            name: table_digest(rows[rows["pollutant"] == name]) for name in self.config.pollutants
-        }
+        # What counts toward a refit: the day's own readings and layers, whatever its neighbours add to the filling.
+        tokens = (step.token(day if step.is_daily else None, OWN_DATA) for step in (self.usual, *self.usual.layers))
+        layers = digest([values_of(token) for token in tokens])
+        digests = {LAYERS_DIGEST: layers}
+        for name in self.config.pollutants:
+            digests[name] = digest([table_digest(readings[readings["pollutant"] == name]), layers])
         facts = {"rows": len(rows), "predictors": columns.shape[1], **complete}
-        return Made(table_digest(rows), [path], facts, digests_by_pollutant=digests)
+        return Made(table_digest(rows), [path], facts, facets=digests)

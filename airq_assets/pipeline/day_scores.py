@@ -52,7 +52,7 @@ class DayScoresStep(DailyStep):
 
     def __init__(self, folds: FoldModelsStep) -> None:
         self.folds, self.pollutant, self.collocation = folds, folds.model.pollutant, folds.model.collocation
-        readings = Need(self.collocation.stations, pollutant=self.pollutant)
+        readings = Need(self.collocation.stations, facet=self.pollutant)
         # It reads what the map reads, so that its scores describe that map.
         needs = [Need(folds), readings, *map(Need, self.collocation.usual.layers)]
         super().__init__(folds.project, f"day_scores/{self.pollutant}", needs)

@@ -19,7 +19,11 @@ from airq_assets.pipeline.step import Made, Need, Outcomes
 from airq_assets.spatial.geotiff import read_raster, write_raster
 from airq_assets.spatial.grid import Raster
 from airq_assets.store.atomic import atomic, remove
-from airq_assets.store.records import Part
+from airq_assets.store.digests import digest
+from airq_assets.store.records import Part, Record
+
+OWN_DATA = "own data"
+"""The facet of a filled day that ignores its neighbours. One revised day is one day of new training data, not five."""
 
 
 class FillerStep(FittedStep):
@@ -110,7 +114,10 @@ class FilledStep(DailyStep):
             write_raster(temporary, raster, self.project.tags)
         first = next(iter(seen.bands))
         facts = raster_facts(raster.bands[first]) | {"observed": float(raster.bands[first + OBSERVED_SUFFIX].mean())}
-        return Made(raster_digest(raster), [path], facts)
+        own = self.filler.layer.records.get(day) or Record()
+        return Made(
+            raster_digest(raster), [path], facts, facets={OWN_DATA: digest([own.digest, self.filler.token(None)])}
+        )
 
 
 def with_observed_bands(seen: Raster, filled: dict[str, np.ndarray]) -> Raster:

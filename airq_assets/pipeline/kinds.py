@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import ClassVar
 
-from airq_assets.pipeline.step import PROVISIONAL_MARK, Made, Need, Outcomes, Step
+from airq_assets.pipeline.step import Made, Need, Outcomes, Step, values_of
 from airq_assets.store.atomic import atomic, remove
 from airq_assets.store.records import Part, Record
 
@@ -85,7 +85,7 @@ class FittedStep(Step):
 
     def _inputs_changed(self, part: Part, record: Record) -> bool:
         then, now = record.inputs, self.inputs(part)
-        changed = {name for name in then.keys() | now.keys() if _values(then.get(name)) != _values(now.get(name))}
+        changed = {name for name in then.keys() | now.keys() if values_of(then.get(name)) != values_of(now.get(name))}
         if any("@" not in name for name in changed):
             return True
         days = sorted({date.fromisoformat(name.partition("@")[2]) for name in changed})
@@ -93,7 +93,3 @@ class FittedStep(Step):
 
     def _parts_required(self, need: Need, parts: Sequence[Part]) -> Sequence[Part]:
         return self.days_used() if parts and need.step.is_daily else super()._parts_required(need, parts)
-
-
-def _values(token: str | None) -> str | None:
-    return token and token.removesuffix(PROVISIONAL_MARK)

@@ -15,7 +15,7 @@ from airq_assets.features.predictors import Feature
 from airq_assets.features.table import TablePredictors
 from airq_assets.models import RECIPES
 from airq_assets.models.recipe import Recipe
-from airq_assets.pipeline.collocation import CollocationStep
+from airq_assets.pipeline.collocation import LAYERS_DIGEST, CollocationStep
 from airq_assets.pipeline.kinds import REFIT_SHARE, FittedStep
 from airq_assets.pipeline.step import Need
 from airq_assets.store.atomic import atomic, remove
@@ -71,7 +71,7 @@ class ModelStep(FittedStep):
     keeps_old_versions = True
 
     def __init__(self, collocation: CollocationStep, pollutant: str) -> None:
-        super().__init__(collocation.project, f"models/{pollutant}", [Need(collocation, pollutant=pollutant)])
+        super().__init__(collocation.project, f"models/{pollutant}", [Need(collocation, facet=pollutant)])
         RECIPES.check(self.config.model.recipe, "model.recipe")
         self.collocation = collocation
         self.pollutant = pollutant
@@ -114,7 +114,7 @@ class ModelStep(FittedStep):
         due = ", due to be fitted anew" if self.stale([None]) else ""
         return f"{self.pinned}, pinned. The newest is {newest}" if self.pinned else newest + due
 
-    def token(self, part: Part, pollutant: str | None = None) -> str | None:
+    def token(self, part: Part, facet: str | None = None) -> str | None:
         return self.pinned or super().token(part)
 
     def fit(self, folder: Path) -> dict[str, object]:
@@ -141,7 +141,7 @@ class ModelStep(FittedStep):
         training = StoredModel(self.state).training_rows()
         then = training[training["time"].isin(np.array(days, "datetime64[s]"))]
         now = self.collocation.rows(self.pollutant, sorted({*days} & {*self.days_used()}))
-        old, new = row_hashes(then), row_hashes(now)
+        old, new = (row_hashes(rows.reindex(columns=[*READING_COLUMNS, LAYERS_DIGEST])) for rows in (then, now))
         return max(np.isin(old, new, invert=True).sum(), np.isin(new, old, invert=True).sum()) / len(training)
 
     def _why_nothing_to_fit(self) -> AirqError:

@@ -81,7 +81,7 @@ class StationDaysStep(DailyStep):
             tables = {name: table.iloc[rows_of[name].get(day, [])] for name, table in marts.tables.items()}
             for name, table in tables.items():
                 with atomic(self.path(name, day)) as partial:
-                    table.to_parquet(partial, index=False)
+                    table.astype({"date": "date32[pyarrow]"}).to_parquet(partial, index=False)
             rows = _monitor_days(tables["station_days"], tables["stations"])
             by_pollutant = {name: rows[rows["pollutant"] == name] for name in self.config.pollutants}
             facts = {
@@ -93,16 +93,16 @@ class StationDaysStep(DailyStep):
             }
             digests: dict[str, str] = {name: table_digest(part) for name, part in by_pollutant.items()}
             files = [self.path(name, day) for name in tables]
-            yield day, Made(table_digest(*tables.values()), files, facts, digests_by_pollutant=digests)
+            yield day, Made(table_digest(*tables.values()), files, facts, facets=digests)
 
     def monitor_days(self, days: Iterable[date]) -> pd.DataFrame:
         """Daily means of reference monitors, with their places. Low-cost sensors stay out of models and scores."""
         made = [day for day in days if self.files(day)]
-        means, stations = (read_days([self.path(name, day) for day in made]) for name in ("station_days", "stations"))
+        means, stations = (_read_days([self.path(name, day) for day in made]) for name in ("station_days", "stations"))
         return _monitor_days(means, stations)
 
 
-def read_days(paths: Sequence[Path]) -> pd.DataFrame:
+def _read_days(paths: Sequence[Path]) -> pd.DataFrame:
     return pd.concat(map(pd.read_parquet, paths), ignore_index=True)
 
 

@@ -20,6 +20,11 @@ PROVISIONAL_MARK = "~"
 """Ends the digest of an input that may still be revised, so that its turning final is a change too."""
 
 
+def values_of(token: str | None) -> str | None:
+    """An input's digest, whether or not it is final."""
+    return token and token.removesuffix(PROVISIONAL_MARK)
+
+
 @dataclass
 class Project:
     """What all steps of a region share."""
@@ -56,8 +61,8 @@ class Project:
 class Need:
     step: "Step"
     reach_days: int = 0
-    pollutant: str | None = None
-    """Depend on this pollutant's share of the output alone."""
+    facet: str | None = None
+    """Depend on this part of the output alone, if it has one of this name."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Made:
     files: Sequence[Path]
     facts: dict[str, Any] = field(default_factory=dict)
     is_final: bool = True
-    digests_by_pollutant: dict[str, str] = field(default_factory=dict)
+    facets: dict[str, str] = field(default_factory=dict)
 
 
 Outcomes = Iterator[tuple[Part, Made | Exception]]
@@ -131,17 +136,17 @@ class Step(ABC):
 
     def inputs(self, part: Part) -> dict[str, str | None]:
         return {
-            name: need.step.token(used, need.pollutant)
+            name: need.step.token(used, need.facet)
             for need in self.needs
             for name, used in self._parts_used(need, part).items()
         }
 
-    def token(self, part: Part, pollutant: str | None = None) -> str | None:
+    def token(self, part: Part, facet: str | None = None) -> str | None:
         """What a step that uses this output records of it."""
         record = self.records.get(part)
         if record is None or record.digest is None:
             return None
-        hashed = record.digests_by_pollutant.get(pollutant or "", record.digest)
+        hashed = record.facets.get(facet or "", record.digest)
         return hashed if record.is_final else hashed + PROVISIONAL_MARK
 
     def files(self, part: Part) -> list[Path]:
@@ -257,7 +262,7 @@ class Step(ABC):
             files=[self.store.relative(path) for path in made.files],
             is_final=made.is_final and self.has_final_inputs(part, inputs),
             facts=json.loads(json.dumps(made.facts)),  # As a later run will read them: plain numbers and lists.
-            digests_by_pollutant=made.digests_by_pollutant,
+            facets=made.facets,
             version=self.version,
             settings=self._settings_digest,
             inputs=inputs,

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from airq_assets.features.layers import OBSERVED_SUFFIX, Layer, LayerPredictors
-from airq_assets.pipeline.gapfill import FilledStep
+from airq_assets.pipeline.gapfill import OWN_DATA, FilledStep
 from airq_assets.pipeline.kinds import FittedStep
 from airq_assets.pipeline.layers import LayerStep
 from airq_assets.pipeline.step import Need, Project
@@ -26,7 +26,7 @@ class UsualStep(FittedStep):
 
     def __init__(self, project: Project, layers: Sequence[ModelLayer]) -> None:
         self.layers = layers
-        super().__init__(project, "usual_values", [Need(layer) for layer in layers if layer.is_daily])
+        super().__init__(project, "usual_values", [Need(layer, facet=OWN_DATA) for layer in layers if layer.is_daily])
 
     def settings(self) -> object:
         return sorted(need.step.key for need in self.needs), self.config.model.train

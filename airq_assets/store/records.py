@@ -25,7 +25,8 @@ class Record:
     is_final: bool = True
     facts: dict[str, Any] = field(default_factory=dict)
     """Figures about the output, as shown in the Dagster UI."""
-    digests_by_pollutant: dict[str, str] = field(default_factory=dict)
+    facets: dict[str, str] = field(default_factory=dict)
+    """Digests of parts of the output, such as one pollutant's rows, for steps that depend on no more."""
     version: int = 0
     settings: str = ""
     inputs: dict[str, str | None] = field(default_factory=dict)
