@@ -176,7 +176,8 @@ class Exposure(Settings):
     """Limits to count against, beside the WHO guidelines."""
     population: str | None = None
     """A layer. By default, the one whose role is population."""
-    population_units: Literal["people", "people/km2"] | None = None
+    is_density: bool = False
+    """Whether that layer is in people per km², if its own units do not say."""
     areas: ConfigPath | None = None
     name: str | None = None
     """The attribute of `areas` that names each."""

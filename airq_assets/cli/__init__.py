@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from airq_assets.cli import evaluate, prepare, run, status, ui
+from airq_assets.cli import evaluate, prepare, products, run, status, ui
 from airq_assets.cli.console import console
 from airq_assets.errors import AirqError, InputError
 
@@ -26,6 +26,10 @@ for command in (
     status.retrain,
     status.pin,
     evaluate.evaluate,
+    products.extract,
+    products.view,
+    products.export,
+    products.freeze,
 ):
     app.command()(command)
 

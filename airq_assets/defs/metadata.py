@@ -5,8 +5,11 @@ from typing import Any
 
 import dagster as dg
 
+from airq_assets.pipeline.maps import MapStep
 from airq_assets.pipeline.piecewise import PIECES
+from airq_assets.pipeline.report import ReportStep
 from airq_assets.pipeline.step import Step
+from airq_assets.products import VIEWER_PORT
 from airq_assets.store.records import Part, Record
 
 
@@ -24,6 +27,10 @@ def metadata_of(step: Step, key: dg.AssetKey, part: Part, record: Record) -> dic
         metadata["dagster/partition_row_count" if part else "dagster/row_count"] = metadata["rows"]
     if files:
         metadata["path"] = dg.MetadataValue.path(files[0])
+    if isinstance(step, MapStep | ReportStep):
+        viewer, day = f"http://127.0.0.1:{VIEWER_PORT}", f"&day={part}" if part else ""
+        metadata["viewer (start `airq view`)"] = dg.MetadataValue.url(f"{viewer}/#pollutant={step.pollutant}{day}")
+        metadata["report (start `airq view`)"] = dg.MetadataValue.url(f"{viewer}/reports/{step.pollutant}")
     if picture := step.thumbnail(part):
         metadata["map"] = dg.MetadataValue.md(f"![map](data:image/png;base64,{b64encode(picture).decode()})")
     return metadata

@@ -8,9 +8,11 @@ from typing import Self
 
 from airq_assets.config import Config, load_config
 from airq_assets.errors import InputError
+from airq_assets.pipeline.catalogue import CatalogueStep
 from airq_assets.pipeline.collocation import CollocationStep
 from airq_assets.pipeline.day_scores import DayScoresStep, FoldModelsStep
 from airq_assets.pipeline.evaluation import EvaluationStep
+from airq_assets.pipeline.exposure import exposure_steps
 from airq_assets.pipeline.filler_comparison import FillerComparisonStep
 from airq_assets.pipeline.gapfill import FilledStep, FillerStep
 from airq_assets.pipeline.kinds import FittedStep
@@ -23,6 +25,7 @@ from airq_assets.pipeline.step import Project, Step
 from airq_assets.pipeline.summaries import SummariesStep
 from airq_assets.pipeline.usual import ModelLayer, UsualStep
 from airq_assets.pipeline.warehouse import WarehouseStep
+from airq_assets.products import FROZEN_MARKER
 from airq_assets.registry import suggestion
 from airq_assets.store.layout import Store
 from airq_assets.store.records import Part
@@ -70,11 +73,13 @@ class Pipeline:
         self.summaries = SummariesStep(self.maps, self.evaluations)
         pairs = zip(self.evaluations, self.maps, strict=True)
         self.reports = [ReportStep(scores, maps, self.summaries, self.layers, comparisons) for scores, maps in pairs]
-        self.warehouse = WarehouseStep(collocation, self.evaluations, self.day_scores, self.maps)
+        self.exposure = exposure_steps(self.summaries, self.layers)
+        self.warehouse = WarehouseStep(collocation, self.evaluations, self.day_scores, self.maps, self.exposure)
         self.steps: list[Step] = [
             *self.readings, self.stations, *self.layers, *(step.filler for step in self.filled), *self.filled, usual,
             collocation, *self.models, *self.evaluations, *(step.folds for step in self.day_scores), *self.day_scores,
-            *comparisons, *self.maps, self.summaries, *self.reports, self.warehouse,
+            *comparisons, *self.maps, self.summaries, *self.reports, CatalogueStep(self.summaries), *self.exposure,
+            self.warehouse,
         ]  # fmt: skip
 
     @classmethod
@@ -113,6 +118,8 @@ class Pipeline:
     def validate(self, plan: Mapping[Step, Sequence[Part]]) -> None:
         """Raise InputError for whatever can be known to be wrong, before anything is written."""
         self.store.check()
+        if (self.store.root / FROZEN_MARKER).exists():
+            raise InputError(f"The store {self.store.root} is a frozen copy, which is never changed")
         for step, parts in plan.items():
             step.validate()
             step.require_inputs(parts, planned=plan.keys())

@@ -64,7 +64,7 @@ class SummariesStep(PiecewiseStep):
         record = self.records.get(None)
         pieces = self.pieces() if record and record.settings == self._settings_digest else {}
         found = {
-            digest([record and record.settings, piece]): Summary(**piece["value"])
+            digest([self._settings_digest, self.version, piece]): Summary(**piece["value"])
             for name, piece in pieces.items()
             if name.startswith(f"{pollutant} ")
         }

@@ -12,6 +12,7 @@ import pandas as pd
 from airq_assets.pipeline.collocation import CollocationStep
 from airq_assets.pipeline.day_scores import DayScoresStep
 from airq_assets.pipeline.evaluation import EvaluationStep
+from airq_assets.pipeline.exposure import ExposureStep
 from airq_assets.pipeline.maps import MapStep
 from airq_assets.pipeline.step import Made, Need, Outcomes, Step
 from airq_assets.store.atomic import atomic, remove
@@ -44,10 +45,11 @@ class WarehouseStep(Step):
         scores: Sequence[EvaluationStep],
         day_scores: Sequence[DayScoresStep],
         maps: Sequence[MapStep],
+        exposure: Sequence[ExposureStep],
     ) -> None:
         self.stations, self.collocation = collocation.stations, collocation
-        self.scores, self.day_scores, self.maps = scores, day_scores, maps
-        needs = [Need(step) for step in (self.stations, collocation, *scores, *day_scores, *maps)]
+        self.scores, self.day_scores, self.maps, self.exposure = scores, day_scores, maps, exposure
+        needs = [Need(step) for step in (self.stations, collocation, *scores, *day_scores, *maps, *exposure)]
         super().__init__(collocation.project, "warehouse", needs)
 
     def days_used(self) -> Sequence[date]:
@@ -92,6 +94,8 @@ class WarehouseStep(Step):
         _replace_days(database, "collocated", days, files)
         if changed & {step.key for step in self.scores}:
             self._publish_scores(database)
+        if "exposure" in changed:
+            self._publish_exposure(database)
         self._publish_map_days(database)
 
     def _publish_scores(self, database: "DuckDBPyConnection") -> None:
@@ -105,6 +109,11 @@ class WarehouseStep(Step):
                 value for step, path in zip(scored, paths, strict=True) for value in (step.pollutant, _exact(path))
             ]
             database.execute(f"create or replace table {table} as {selects}", values)
+
+    def _publish_exposure(self, database: "DuckDBPyConnection") -> None:
+        database.execute("drop table if exists exposure")
+        for path in (step.table_file for step in self.exposure if step.table_file in step.files(None)):
+            database.execute("create table exposure as select * exclude (inputs) from read_parquet(?)", [_exact(path)])
 
     def _publish_map_days(self, database: "DuckDBPyConnection") -> None:
         scores = {step.pollutant: step.facts for step in self.day_scores}

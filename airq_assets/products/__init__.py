@@ -1,1 +1,4 @@
 """What people take away from the maps."""
+
+VIEWER_PORT = 8765
+FROZEN_MARKER = "frozen.json"

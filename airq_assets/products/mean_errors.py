@@ -18,8 +18,8 @@ FEWEST_SITES_FOR_AREAS = 20
 SCHEMES_OF_PLACES = ("site", "leave-one-site-out", "block", "forward")
 """Best first. The other schemes let the model see a scored monitor's own lasting error."""
 MOST_PAIRED_SITES = 1500
-RANGES_KM = np.geomspace(2, 1000, 28)
-AREA_SAMPLE = 400
+RANGES_KM = (2, 5, 10, 20, 50, 100, 200, 500)
+STANDARD_ERRORS = 2
 SMALLEST_SIDE = 0.05
 COLUMNS = ["station_id", "date", "scheme", "repeat", "fold", "latitude", "longitude", "distance_km"]
 VALUES = ["observed", "predicted", "lower", "upper"]
@@ -36,9 +36,8 @@ class MeanErrors:
     """For means over each of `lengths` days. Empty if there are too few sites."""
     common: float | None = None
     """The share of a mean's error variance that all places have in common. None if there are too few sites."""
-    nearby: float = 0
-    range_km: float = 1
-    """A further share, `nearby`, is common to neighbours, and fades over this distance."""
+    nearby: dict[str, float] = field(default_factory=dict)
+    """The largest further share that neighbours may have in common, if it fades over each of these km."""
 
     @classmethod
     def fit(cls, predictions: pd.DataFrame, model: str) -> Self:
@@ -76,15 +75,15 @@ class MeanErrors:
         return np.sqrt(np.interp(1 / np.maximum(days, 1), shares[::-1], variances[::-1]))
 
     def over_area(self, xyz_km: np.ndarray) -> float:
-        """The further factor for the mean of these cells, or NaN."""
-        from scipy.spatial.distance import cdist
+        """The further factor for the mean of these places, or NaN: the largest that the sites leave possible."""
+        from scipy.spatial.distance import pdist
 
         if self.common is None:
             return np.nan
-        distance = cdist(xyz_km, xyz_km)
-        return float(
-            np.sqrt(np.where(distance, self.common + self.nearby * np.exp(-distance / self.range_km), 1).mean())
-        )
+        distance = pdist(xyz_km)
+        apart = distance[distance > 0]
+        shared = max(share * np.exp(-apart / float(km)).sum() for km, share in self.nearby.items())
+        return float(np.sqrt(1 - (len(apart) * (1 - self.common) - shared) / len(distance)))
 
     def why_no_interval(self) -> str:
         if not self.model:
@@ -127,7 +126,7 @@ def _window_factors(rows: pd.DataFrame) -> dict[int, float]:
     return factors
 
 
-def _shared_errors(rows: pd.DataFrame, lead: pd.DataFrame) -> tuple[float, float, float]:
+def _shared_errors(rows: pd.DataFrame, lead: pd.DataFrame) -> tuple[float, dict[str, float]]:
     """From pairs of sites that were held out together. Any other pair predict each other, with opposite errors."""
     from scipy.spatial.distance import pdist
 
@@ -143,13 +142,11 @@ def _shared_errors(rows: pd.DataFrame, lead: pd.DataFrame) -> tuple[float, float
             distances.append(pdist(_xyz_km(fold)))
             products.append(np.outer(fold["error"], fold["error"])[np.triu_indices(len(fold), 1)])
     distance, excess = np.concatenate(distances), np.concatenate(products) - common
-    # A map's errors are shared at least as far as the nearest monitor, which few pairs are close enough to show.
-    spacing_km = float(np.nan_to_num(lead["distance_km"].median()))
-    fits = []
-    for range_km in np.unique(np.maximum(RANGES_KM, spacing_km)):
+    nearby = {}
+    for range_km in RANGES_KM:
         fading = np.exp(-distance / range_km)
-        # As though one more pair of neighbours had shared all of their error, so that few pairs give a wide interval.
-        nearby = np.clip((fading @ excess + 1) / (fading @ fading + 1), 0, 1 - common)
-        fits.append((np.sum((excess - nearby * fading) ** 2), float(nearby), float(range_km)))
-    _, nearby, range_km = min(fits)
-    return round(float(common), 4), round(nearby, 4), round(range_km, 1)
+        # An upper limit, not the best fit: a network with few close pairs cannot show that errors are independent.
+        weight = fading @ fading + 1e-12
+        limit = max(fading @ excess, 0) / weight + STANDARD_ERRORS / np.sqrt(weight)
+        nearby[str(range_km)] = round(float(min(limit, 1 - common)), 4)
+    return round(float(common), 4), nearby

@@ -15,6 +15,7 @@ from rasterio.windows import Window, subdivide
 
 from airq_assets.mapping.cog import UNIT
 from airq_assets.mapping.tiles import NO_DATA, STEP, cores
+from airq_assets.products.archive import open_map
 from airq_assets.products.mean_errors import bounds
 from airq_assets.spatial.geotiff import new_geotiff
 from airq_assets.spatial.grid import Grid
@@ -130,7 +131,7 @@ def _add_up(
 
 
 def _read(window: Window, path: Path) -> np.ndarray:
-    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"), rasterio.open(path) as file:
+    with open_map(path) as file:
         return file.read(window=window)
 
 

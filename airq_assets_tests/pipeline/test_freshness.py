@@ -50,7 +50,7 @@ def test_another_resolution_remakes_only_maps_and_products(region):
     region.run()
     region.edit_config("resolution = 0.02", "resolution = 0.05")
     made, _ = region.run()
-    assert set(made) == {"rasters/no2", "summaries", "reports/no2", "warehouse"}
+    assert set(made) == {"rasters/no2", "summaries", "reports/no2", "catalogue", "warehouse"}
     assert region.maps()[day(1)].shape == (4, 20, 30)
 
 

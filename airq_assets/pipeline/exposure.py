@@ -1,0 +1,150 @@
+"""The exposure table, and the head counts that it rests on."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.config import Config, Exposure
+from airq_assets.errors import InputError
+from airq_assets.pipeline.layers import LayerStep
+from airq_assets.pipeline.piecewise import PiecewiseStep
+from airq_assets.pipeline.step import Need, Outcomes
+from airq_assets.pipeline.summaries import SummariesStep
+from airq_assets.products import standards
+from airq_assets.products.mean_errors import MeanErrors
+from airq_assets.registry import suggestion
+from airq_assets.spatial.grid import Raster
+from airq_assets.spatial.region import read_boundary
+from airq_assets.store.atomic import atomic
+from airq_assets.store.digests import digest
+from airq_assets.store.records import Part
+from airq_assets.tables import plain_name
+
+PER_KM2 = ("km2", "sqkm", "squarekilometer", "squarekilometre")
+
+
+def population_layer(config: Config, layers: Sequence[LayerStep]) -> LayerStep:
+    name = config.exposure and config.exposure.population
+    found = [step for step in layers if (step.name == name if name else step.role == "population")]
+    if name and not found:
+        raise InputError(f"exposure.population: there is no layer '{name}'. {suggestion(name, config.layers)}")
+    if len(found) != 1:
+        raise InputError('exposure.population: name the layer of people, or give one layer role = "population"')
+    if found[0].is_daily:
+        raise InputError(f'layers.{found[0].name}: a layer of people must be static. Give it role = "population"')
+    return found[0]
+
+
+def read_people(step: LayerStep) -> Raster:
+    """People in each cell. Whether a layer holds counts or densities is never guessed."""
+    from airq_assets.products.areas import head_counts
+
+    if (layer := step.read(None)) is None:
+        raise InputError(f"The store lacks {step.key}, the layer of people. Run the step 'layers' first")
+    if len(layer.bands) > 1:
+        raise InputError(f"layers.{step.name}.variable: a layer of people must have one variable")
+    if getattr(step.source.settings, "reduce", None) == "sum":
+        return head_counts(layer, is_density=False)
+    unit = plain_name("".join(layer.units.values()))
+    if unit.endswith(PER_KM2) or (step.config.exposure or Exposure()).is_density:
+        return head_counts(layer, is_density=True)
+    raise InputError(
+        f'layers.{step.name}: if it holds people per cell, give it reduce = "sum". '
+        "If it holds people per km², set is_density = true under [exposure]"
+    )
+
+
+def exposure_steps(summaries: SummariesStep, layers: Sequence[LayerStep]) -> list["ExposureStep"]:
+    """One or none. A region without people can still name standards, for its summaries."""
+    wanted = summaries.config.exposure
+    if wanted and (wanted.areas or wanted.population or any(step.role == "population" for step in layers)):
+        return [ExposureStep(summaries, layers, wanted)]
+    return []
+
+
+class ExposureStep(PiecewiseStep):
+    """For each area, month and year: the population-weighted mean, its interval, and the people above each limit."""
+
+    kinds = frozenset({"parquet"})
+
+    def __init__(self, summaries: SummariesStep, layers: Sequence[LayerStep], wanted: Exposure) -> None:
+        self.summaries, self.people, self.wanted = summaries, population_layer(summaries.config, layers), wanted
+        super().__init__(summaries.project, "exposure", [Need(summaries), Need(self.people)])
+
+    @property
+    def table_file(self) -> Path:
+        return self.folder / "exposure.parquet"
+
+    def settings(self) -> object:
+        return self.wanted.model_dump(exclude={"areas"}), self._areas_digest(), self.summaries.settings()
+
+    def validate(self) -> None:
+        if self.wanted.areas and self.wanted.name and not self._intact_record(None):
+            from airq_assets.products.exposure import read_areas
+
+            read_areas(self.wanted.areas, self.wanted.name)
+
+    def make(self, parts: Sequence[Part]) -> Outcomes:
+        from airq_assets.products.exposure import Residents, exposure_rows
+
+        people, residents_file = self.people.token(None), self.folder / "residents.npz"
+        self.piece("residents", people, partial(self._count, residents_file))
+        residents, grid = Residents.load(residents_file), self.summaries.maps[0].grid
+        earlier, tables = self._earlier_rows(), []
+        for pollutant in self.config.pollutants:
+            errors = MeanErrors.load(self.store, pollutant)
+            limits = standards.limits(standards.ANNUAL, self.wanted.standards, pollutant)
+            narrowing = cache(partial(residents.narrowing, grid, errors))
+            for token, summary in self.summaries.of(pollutant).items():
+                # Like its raster's, a period's interval is not revised by the scores of a model that did not map it.
+                scored = asdict(errors) if errors.model in summary.models else None
+                if (rows := earlier.get(inputs := digest([token, people, scored]))) is None:
+                    raster, why = self.store.root / summary.file, errors.why_no_interval()
+                    rows = exposure_rows(raster, summary, residents, np.array(narrowing()), limits, why)
+                    rows.insert(0, "pollutant", pollutant)
+                tables.append(rows.assign(inputs=inputs))
+        if not tables:
+            yield None, self.made({"rows": 0})
+            return
+        table = pd.concat(tables, ignore_index=True)
+        last = ["model", "note", "inputs"]
+        table = table[[*table.columns.drop(last), *last]]
+        with atomic(self.table_file) as temporary:
+            table.to_parquet(temporary, index=False)
+        self.piece("table", table["inputs"].unique().tolist(), lambda: ([self.table_file], None))
+        yield None, self.made({"rows": len(table), "areas": len(residents.names)}, [self.table_file])
+
+    def _earlier_rows(self) -> dict[str, pd.DataFrame]:
+        if "table" not in self._earlier or not self.table_file.exists():
+            return {}
+        return dict(iter(pd.read_parquet(self.table_file).groupby("inputs")))
+
+    def _count(self, path: Path) -> tuple[list[Path], None]:
+        from geopandas import GeoSeries
+        from shapely import box
+
+        from airq_assets.products.exposure import Residents, read_areas
+
+        grid, boundary = self.summaries.maps[0].grid, self.config.region.boundary
+        outline = box(*grid.bounds).segmentize(grid.cell_width)
+        outline = outline & read_boundary(boundary, grid.crs) if boundary else outline
+        areas = read_areas(self.wanted.areas, self.wanted.name) if self.wanted.areas and self.wanted.name else None
+        region = GeoSeries([outline], [self.config.name], grid.crs)
+        Residents.count(region, areas, grid, read_people(self.people)).save(path)
+        return [path], None
+
+    def _areas_digest(self) -> list[str]:
+        if (path := self.wanted.areas) is None:
+            return []
+        if not path.is_file():
+            raise InputError(f"exposure.areas: there is no file {path}")
+        beside = [path.with_suffix(suffix) for suffix in (".dbf", ".prj")]
+        return [sha256(file.read_bytes()).hexdigest() for file in (path, *beside) if file.exists()]
+
+    def _parts_required(self, need: Need, parts: Sequence[Part]) -> Sequence[Part]:
+        return parts if need.step is self.people else []

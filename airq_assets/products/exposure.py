@@ -1,0 +1,121 @@
+"""What the people of each area breathe, from a monthly or annual raster."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, vstack
+
+from airq_assets.errors import InputError
+from airq_assets.mapping.tiles import NO_DATA, STEP
+from airq_assets.products.archive import open_map
+from airq_assets.products.areas import POLYGONS, people_weights, read_vector
+from airq_assets.products.mean_errors import MeanErrors, bounds
+from airq_assets.products.summaries import MEAN_BANDS, Summary
+from airq_assets.registry import suggestion
+from airq_assets.spatial.grid import Grid, Raster
+from airq_assets.store.atomic import atomic
+from airq_assets.tables import parse_ids
+
+if TYPE_CHECKING:
+    from geopandas import GeoSeries
+
+SAMPLED_PEOPLE = 200
+
+
+def read_areas(path: Path, attribute: str) -> "GeoSeries":
+    """By name, in the file's order. Features with one name are one area."""
+    shapes = read_vector(path)
+    if attribute not in (attributes := shapes.columns.drop(shapes.geometry.name)):
+        raise InputError(f"exposure.name: {path} has no attribute '{attribute}'. {suggestion(attribute, attributes)}")
+    if shapes.empty or not shapes.geom_type.isin(POLYGONS).all():
+        raise InputError(f"exposure.areas: every feature of {path} must be a polygon")
+    shapes.index, shapes.attrs["path"] = pd.RangeIndex(1, len(shapes) + 1), path
+    named = shapes.make_valid(method="structure", keep_collapsed=False).to_frame()
+    return named.dissolve(parse_ids(shapes, attribute).to_numpy(object), sort=False).geometry
+
+
+@dataclass(frozen=True)
+class Residents:
+    names: np.ndarray
+    """The first is the whole region."""
+    totals: np.ndarray
+    by_cell: csr_array
+    """People, with a row for each area and a column for each cell of the maps."""
+
+    @classmethod
+    def count(cls, region: "GeoSeries", areas: "GeoSeries | None", grid: Grid, people: Raster) -> Self:
+        groups = [region] if areas is None else [region, areas]
+        weights, totals = zip(*(people_weights(shapes, grid, people) for shapes in groups), strict=True)
+        names = np.array([name for shapes in groups for name in shapes.index], str)
+        return cls(names, np.concatenate(totals), vstack(weights, format="csr"))
+
+    def save(self, path: Path) -> None:
+        people = self.by_cell
+        with atomic(path) as partial, partial.open("wb") as file:
+            np.savez(file, self.names, self.totals, people.data, people.indices, people.indptr, people.shape)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as file:
+            names, totals, *matrix, shape = file.values()
+        return cls(names, totals, csr_array(tuple(matrix), tuple(shape)))
+
+    def narrowing(self, grid: Grid, errors: MeanErrors) -> list[float]:
+        """For each area, the error of its people's mean as a share of the error at one place."""
+        factors = []
+        for start, stop in zip(self.by_cell.indptr[:-1], self.by_cell.indptr[1:], strict=True):
+            if start == stop:
+                factors.append(np.nan)
+                continue
+            so_far = np.cumsum(self.by_cell.data[start:stop])
+            chosen = np.searchsorted(so_far, (np.arange(SAMPLED_PEOPLE) + 0.5) / SAMPLED_PEOPLE * so_far[-1])
+            cells = self.by_cell.indices[start:stop][chosen]
+            factors.append(errors.over_area(grid.centres(*np.divmod(cells, grid.width)).xyz_km))
+        return factors
+
+
+def exposure_rows(
+    raster: Path, summary: Summary, residents: Residents, narrowing: np.ndarray, limits: Mapping[str, float], why: str
+) -> pd.DataFrame:
+    """A row for each area. `limits` are for annual means, and `why` is the note of a row that has no interval."""
+    people = residents.by_cell
+    with open_map(raster) as file:
+        packed = file.read(1).ravel()
+        is_mapped = packed != NO_DATA
+        mapped = people @ is_mapped
+        divisor = np.where(mapped > 0, mapped, np.nan)
+        means = {}
+        for index, name, scale in zip(file.indexes, file.descriptions, file.scales, strict=True):
+            band = file.read(index).ravel()
+            means[name] = people @ np.where(band == NO_DATA, np.where(is_mapped, np.nan, 0), band * scale) / divisor
+    means["lower"], means["upper"] = bounds(means["mean"], means["lower"], means["upper"], narrowing)
+    above = {
+        f"people_above_{name}": np.where(mapped > 0, people @ (is_mapped & (packed > round(limit / STEP, 6))), np.nan)
+        for name, limit in limits.items()
+    }
+    return pd.DataFrame(
+        {
+            "area": pd.array(residents.names, "str"),
+            "is_whole_region": np.arange(len(mapped)) == 0,
+            "period": summary.period,
+            "is_year": summary.is_year,
+            "days": summary.days,
+            "days_without_monitors": summary.days_without_monitors,
+            "provisional_days": summary.provisional_days,
+            "population": residents.totals,
+            "population_mapped": mapped,
+            **{name: means.pop(name).round(3) for name in MEAN_BANDS},
+            **above,
+            **{name: days.round(2) for name, days in means.items()},
+            "model": "+".join(summary.models),
+        }
+    ).pipe(_with_note, why)
+
+
+def _with_note(rows: pd.DataFrame, why: str) -> pd.DataFrame:
+    note = pd.Series(None, rows.index, "str").mask(rows["lower"].isna(), why)
+    return rows.assign(note=note.mask(rows["mean"].isna(), "nobody lives in a mapped part of the area"))
