@@ -48,18 +48,18 @@ class Scaling:
 
 
 def broken_line(values: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """`np.interp`, several times faster for few knots."""
-    flat = np.ascontiguousarray(values, float).ravel()
-    return _add_ramps(flat, knots, np.diff(heights) / np.diff(knots), heights[0]).reshape(values.shape)
+    """`np.interp` in single precision, many times faster for few knots."""
+    return _add_ramps(np.asarray(values, np.float32).ravel(), knots, heights).reshape(values.shape)
 
 
 @numba.njit(cache=True, nogil=True)
-def _add_ramps(values: np.ndarray, knots: np.ndarray, slopes: np.ndarray, first: float) -> np.ndarray:
-    result = np.full(len(values), first)
+def _add_ramps(values: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    result = np.full(len(values), heights[0], np.float32)
     for start in range(0, len(values), 1024):
         part, total = values[start : start + 1024], result[start : start + 1024]
-        for ramp in range(len(slopes)):
-            low, high, slope = knots[ramp], knots[ramp + 1], slopes[ramp]
+        for ramp in range(len(knots) - 1):
+            low, high = np.float32(knots[ramp]), np.float32(knots[ramp + 1])
+            slope = np.float32((heights[ramp + 1] - heights[ramp]) / (knots[ramp + 1] - knots[ramp]))
             for index in range(len(part)):
                 value = low if part[index] < low else part[index]
                 total[index] += slope * ((high if value > high else value) - low)

@@ -42,4 +42,5 @@ class Spread:
         self, estimate: np.ndarray, drivers: np.ndarray, widening: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
         size = np.exp(np.tensordot(self.slopes.astype(drivers.dtype), drivers, 1)) * widening
-        return np.maximum(estimate + self.tails[0] * size, 0), estimate + self.tails[1] * size
+        below, above = self.tails.tolist()
+        return np.maximum(estimate + below * size, 0), estimate + above * size

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numba
 import numpy as np
 
 from airq_assets.spatial.kernel_sums import TABLE_KM, kernel_matrices
@@ -29,7 +30,7 @@ class Term(Protocol):
     """A part of the covariance within each block, with positive parameters."""
 
     usual: np.ndarray
-    firmness: float
+    firmness: np.ndarray | float
     """The precision of the parameters' logarithms around their usual values."""
 
     def matrices(self, parameters: np.ndarray) -> np.ndarray: ...
@@ -43,7 +44,7 @@ class Mixture:
     bases: np.ndarray
     """Shape (parameters, blocks, stations, stations)."""
     usual: np.ndarray
-    firmness: float
+    firmness: np.ndarray | float
 
     def matrices(self, parameters: np.ndarray) -> np.ndarray:
         return np.tensordot(parameters, self.bases, 1)
@@ -59,7 +60,7 @@ class Slopes:
     covariates: np.ndarray
     """Shape (blocks, stations, parameters)."""
     usual: np.ndarray
-    firmness: float
+    firmness: np.ndarray | float
     correlation: np.ndarray | float = 1.0
     """Of a slope, between stations."""
 
@@ -76,7 +77,7 @@ class Likeness:
 
     covariates: np.ndarray
     usual: np.ndarray
-    firmness: float
+    firmness: np.ndarray | float
 
     def matrices(self, parameters: np.ndarray) -> np.ndarray:
         scaled = self.covariates * np.sqrt(parameters[1:])
@@ -95,6 +96,31 @@ def gaussian_kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     exponent -= (first**2).sum(axis=-1)[..., None] / 2
     exponent -= (second**2).sum(axis=-1)[..., None, :] / 2
     return np.exp(exponent, out=exponent)
+
+
+def gaussian_sum(points: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`weights @ gaussian_kernel(centres, points.T)`, in pieces that stay in the processor's cache."""
+    result, of_centre, of_point = np.zeros(points.shape[1]), (centres**2).sum(axis=1), (points**2).sum(axis=0)
+    for start in range(0, len(result), 512):
+        part = slice(start, start + 512)
+        _add_gaussians(centres @ points[:, part], of_centre, of_point[part], weights, result[part])
+    return result
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+def _add_gaussians(
+    products: np.ndarray, of_centre: np.ndarray, of_point: np.ndarray, weights: np.ndarray, total: np.ndarray
+) -> None:
+    for centre in range(len(weights)):
+        row, own, weight = products[centre], of_centre[centre], weights[centre]
+        for point in range(len(total)):
+            # exp(64 x) as a short series squared six times: unlike a call to exp, this is vectorised.
+            x = (2 * row[point] - own - of_point[point]) * (1 / 128)
+            x = x if x > -1.0 else -1.0
+            power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
+            for _ in range(6):
+                power *= power
+            total[point] += weight * power
 
 
 def within_blocks(kernels: Sequence[np.ndarray] | np.ndarray, xyz_km: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ STEPS_PER_ROOT_KM = (TABLE_STEPS - 2) / np.sqrt(2 * EARTH_RADIUS_KM)
 TABLE_KM = (np.arange(TABLE_STEPS) / STEPS_PER_ROOT_KM) ** 2
 """A kernel is given by its values at these distances, so a mixture of many costs no more than one."""
 
-NODES = np.polynomial.chebyshev.chebpts1(7)
+NODES = np.polynomial.chebyshev.chebpts1(6)
 FROM_NODES = np.linalg.inv(np.vander(NODES, increasing=True))
 FAR_RADII = 2.0
 """Seen from a box, stations this many of its radii from its centre are smooth enough to be interpolated."""
@@ -40,54 +40,54 @@ def sum_exactly(sums: Sequence[KernelSum], xyz_km: np.ndarray, places: Places) -
 
 
 def sum_quickly(sums: Sequence[KernelSum], xyz_km: np.ndarray, places: Places) -> list[np.ndarray]:
-    """`sum_exactly` for many places that lie close together, to about five digits.
+    """`sum_exactly` for many places that lie close together, to about four digits.
 
     The places' bounding box is quartered until few stations are near it. The sum over the others is kept at
     Chebyshev nodes and handed down by interpolation.
     """
-    result = np.empty((sum(len(item.weights) for item in sums), len(places)))
 
-    def descend(rows: np.ndarray, stations: np.ndarray, parent: _Box | None, inherited: np.ndarray) -> None:
-        latitude, longitude = places.latitude[rows], places.longitude[rows]
-        box = _Box(latitude, longitude)
+    def descend(part: Places, stations: np.ndarray, parent: _Box | None, inherited: np.ndarray) -> np.ndarray:
+        box = _Box(part.latitude, part.longitude)
         is_far = box.is_far(xyz_km[stations])
         near, at_nodes = stations[~is_far], _direct(sums, xyz_km, stations[is_far], box.nodes.xyz_km)
         if parent is not None:
-            at_nodes += inherited @ parent.basis(box.nodes.latitude, box.nodes.longitude)
-        quarter = 2 * (latitude > box.middle[0]) + (longitude > box.middle[1])
-        if len(near) > FEW_STATIONS and len(rows) > FEW_PLACES and quarter.min() < quarter.max():
-            for number in np.flatnonzero(np.bincount(quarter)):
-                descend(rows[quarter == number], near, box, at_nodes)
-        else:
-            values = at_nodes @ box.basis(latitude, longitude)
-            values += _direct(sums, xyz_km, near, places.xyz_km[rows])
-            result[:, rows if parent else slice(None)] = values
+            at_nodes += inherited @ parent.basis(box.nodes)
+        if len(near) > FEW_STATIONS and len(part) > FEW_PLACES and len(quarters := box.quarters(part)) > 1:
+            values = np.hstack([descend(part[rows], near, box, at_nodes) for rows in quarters])
+            return values.take(np.argsort(np.concatenate(quarters), kind="stable"), axis=1)
+        values = at_nodes @ box.basis(part)
+        if len(near):
+            values += _direct(sums, xyz_km, near, part.xyz_km)
+        return values
 
     if len(xyz_km) <= len(NODES) ** 2 or len(places) <= len(NODES) ** 2:
         return sum_exactly(sums, xyz_km, places)
-    descend(np.arange(len(places)), np.arange(len(xyz_km)), None, np.empty(0))
-    return _split(sums, result)
+    return _split(sums, descend(places, np.arange(len(xyz_km)), None, np.empty(0)))
 
 
 class _Box:
     def __init__(self, latitude: np.ndarray, longitude: np.ndarray) -> None:
         low, high = np.array([latitude.min(), longitude.min()]), np.array([latitude.max(), longitude.max()])
-        self.middle, self._half = (low + high) / 2, np.maximum((high - low) / 2, 1e-6)
-        north, east = self.middle[:, None] + self._half[:, None] * NODES
+        self._middle, self._half = (low + high) / 2, np.maximum((high - low) / 2, 1e-6)
+        north, east = self._middle[:, None] + self._half[:, None] * NODES
         self.nodes = Places(np.repeat(north, len(NODES)), np.tile(east, len(NODES)))
 
     def is_far(self, xyz_km: np.ndarray) -> np.ndarray:
-        centre = self.nodes.xyz_km[len(self.nodes) // 2]
+        centre = self.nodes.xyz_km.mean(axis=0)
         radius = np.linalg.norm(self.nodes.xyz_km - centre, axis=1).max()
         return np.linalg.norm(xyz_km - centre, axis=1) > FAR_RADII * radius
 
-    def basis(self, latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    def quarters(self, places: Places) -> list[np.ndarray]:
+        quarter = 2 * (places.latitude > self._middle[0]) + (places.longitude > self._middle[1])
+        return [np.flatnonzero(quarter == number) for number in np.flatnonzero(np.bincount(quarter))]
+
+    def basis(self, places: Places) -> np.ndarray:
         """The weight of each node at each place."""
         north, east = (
             FROM_NODES.T @ np.polynomial.polynomial.polyvander((degrees - middle) / half, len(NODES) - 1).T
-            for degrees, middle, half in zip((latitude, longitude), self.middle, self._half, strict=True)
+            for degrees, middle, half in zip((places.latitude, places.longitude), self._middle, self._half, strict=True)
         )
-        return (north[:, None] * east).reshape(-1, len(latitude))
+        return (north[:, None] * east).reshape(-1, len(places))
 
 
 def _direct(sums: Sequence[KernelSum], xyz_km: np.ndarray, stations: np.ndarray, targets: np.ndarray) -> np.ndarray:

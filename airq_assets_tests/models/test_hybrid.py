@@ -124,3 +124,15 @@ RECIPES.load("hybrid").load(Path({str(tmp_path)!r})).surface(days(1), monitors()
 print([name for name in ("xgboost", "sklearn", "shap", "scipy.optimize") if name in sys.modules])
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_map_with_trees_and_many_stations_is_the_point_prediction():
+    readings = monitors(300, 10)
+    places, times = places_of(readings), readings["time"].to_numpy()
+    in_smoky_town = (Layers().sample(TOWNS, places, times) > 0) & (Layers().sample(SMOKE, places, times) > 0)
+    readings["value"] *= np.where(in_smoky_town, 1.4, 1)
+    model, tile = Hybrid().fit(readings, Layers()), cells(128, step=0.01)
+    assert model.summary()["trees"] > 0
+    mapped = model.surface(days(1), readings, Layers())(tile).estimate[0]
+    exact = model.predict(tile, np.repeat(days(1), len(tile)), readings, Layers()).estimate
+    assert np.quantile(np.abs(mapped - exact), 0.999) < 0.2

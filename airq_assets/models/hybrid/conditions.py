@@ -66,8 +66,8 @@ class Conditions:
         position = pd.Index(model.station_ids).get_indexer(np.asarray(stations.station_id, str))
         means, noises, is_new = model.station_means[position], model.covariance.noises[position], position < 0
         if is_new.any():
-            kriged_root, increment, _ = self._lasting_fields(stations, sum_exactly)
-            usual = np.maximum(model.mean.usual(lasting, kriged_root + increment), model.mean.offset)
+            kriged_root, increment, closeness = self._lasting_fields(stations, sum_exactly)
+            usual = np.maximum(model.mean.usual(lasting, kriged_root + increment, closeness), model.mean.offset)
             means[is_new], noises[is_new] = usual[is_new], model.newcomer_noise
         return means, noises
 

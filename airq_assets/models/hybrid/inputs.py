@@ -122,4 +122,4 @@ def _scalings(sampled: dict[Feature, np.ndarray]) -> dict[Feature, Scaling]:
 def _both_scores(scalings: list[Scaling], sampled: list[np.ndarray], count: int) -> np.ndarray:
     pairs = list(zip(scalings, sampled, strict=True))
     rows = [scaling(values) for scaling, values in pairs] + [scaling.plain(values) for scaling, values in pairs]
-    return np.array(rows).reshape(len(rows), count)
+    return np.array(rows, float).reshape(len(rows), count)

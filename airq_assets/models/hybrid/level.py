@@ -5,30 +5,34 @@ from typing import Self
 
 import numpy as np
 
+from airq_assets.learning.scaling import broken_line
+from airq_assets.models.hybrid.closeness import remoteness
 from airq_assets.spatial.covariance import (
     LEAST_NOISE,
     SCALES,
     Likeness,
     Mixture,
     Slopes,
+    Term,
     diagonals,
     gaussian_kernel,
+    gaussian_sum,
     most_likely,
     within_blocks,
 )
-from airq_assets.spatial.kernel_sums import kernel_matrices
+from airq_assets.spatial.kernel_sums import TABLE_KM, kernel_matrices
 from airq_assets.spatial.kriging import KrigingSystem
 from airq_assets.spatial.places import Places
 
 BLOCK_STATIONS = 100
 MOST_BLOCKS = 30
-MOST_CENTRES = 128
+MOST_CENTRES = 96
 """Stations through which the likeness of predictors is measured, so that a cell's cost is not the network's size."""
 REFITTED_BELOW = 150
 """In a smaller network, parameters chosen with a station would flatter the error at that station."""
+VARIANCE_KM = np.array([3.0, 10, 30, 100])
 FREE = 25.0
 """The variance of an effect that the data alone decide: the mean, and the increment of a type of station."""
-FIRM = dict(sp=0.1, lin=0.1, rad=0.3, lin0=0.1, rad0=0.05)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Sites:
     roots: np.ndarray
     sampling_variance: np.ndarray
     """Of each root, for having been taken from few readings."""
+    restlessness: np.ndarray
+    """The size of the station's daily noise, over the mean of all."""
     scores: np.ndarray
     types: np.ndarray
     """An indicator column for each type that has an increment."""
@@ -58,20 +64,16 @@ class Level:
     inverse_scales: np.ndarray
     centres: np.ndarray
     centre_weights: np.ndarray
-    local_variance: float
-    """What squaring an estimated root would lose of the mean."""
+    variances: np.ndarray
+    """Of an estimated root, at `VARIANCE_KM` from monitors. It is what squaring would lose of the mean."""
 
     def trend(self, scores: np.ndarray) -> np.ndarray:
         """The predictors' part of the root. `scores` are those of `LastingInputs`."""
-        scaled = scores[: len(self.inverse_scales)].T * self.inverse_scales
-        curved = [
-            gaussian_kernel(scaled[start : start + 512], self.centres) @ self.centre_weights
-            for start in range(0, len(scaled), 512)
-        ]
-        return self.intercept + self.slopes @ scores + np.concatenate(curved)
+        scaled = scores[: len(self.inverse_scales)] * self.inverse_scales[:, None]
+        return self.intercept + self.slopes @ scores + gaussian_sum(scaled, self.centres, self.centre_weights)
 
-    def from_root(self, root: np.ndarray) -> np.ndarray:
-        return np.maximum(root, 0) ** 2 + self.local_variance
+    def from_root(self, root: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+        return np.maximum(root, 0) ** 2 + broken_line(remoteness(closeness), np.log(VARIANCE_KM), self.variances)
 
 
 def fit_level(sites: Sites, folds: np.ndarray) -> tuple[Level, np.ndarray]:
@@ -113,11 +115,13 @@ class _Prior:
         standard = (block.roots - mean) / deviation
         noises = diagonals(np.moveaxis(_noise_columns(block), -1, 0))
         share = 1 / max(features, 1)
-        terms = [
-            Mixture(within_blocks(SCALES, block.xyz_km), np.full(len(SCALES), 0.04), FIRM["sp"]),
-            Mixture(noises, np.full(len(noises), 0.05), FIRM["sp"]),
-            Slopes(block.scores, np.full(2 * features, FIRM["lin0"] * share / 2), FIRM["lin"]),
-            Likeness(block.scores[..., :features], np.append(FIRM["rad0"], np.full(features, share)), FIRM["rad"]),
+        # Each of several blocks would fit a curve of its own, and so misjudge the one that they share.
+        firmness = np.append(10 if len(rows) > 1 else 0.4, np.full(features, 10))
+        terms: list[Term] = [
+            Mixture(within_blocks(SCALES, block.xyz_km), np.full(len(SCALES), 0.04), 0.1),
+            Mixture(noises, np.full(len(noises), 0.025), 0.1),
+            Slopes(block.scores, np.full(2 * features, 0.05 * share), 0.4),
+            Likeness(block.scores[..., :features], np.append(0.15, np.full(features, 1.2 * share)), firmness),
         ]
         fixed = FREE * (1 + block.types @ block.types.mT) + diagonals(block.sampling_variance / deviation**2)
         counts = np.full(len(rows), min(1, len(sites.roots) / rows.size))
@@ -146,6 +150,7 @@ class _Process:
         prior, sites = self._prior, self._sites
         weights = self._system.precision @ (sites.roots - prior.mean)
         on_factor = prior.likeness[0] * weights @ self._factor
+        variogram = self._kernel[0] - np.interp(VARIANCE_KM, TABLE_KM, self._kernel)
         return Level(
             self._kernel,
             weights,
@@ -155,7 +160,7 @@ class _Process:
             self._inverse_scales,
             self._centres,
             np.linalg.solve(self._factor[self._pivots].T, on_factor),
-            prior.deviation**2 * (prior.noises[0] + prior.scales[0]),
+            prior.deviation**2 * (prior.noises[:2].sum() + variogram),
         )
 
     def without(self, folds: np.ndarray) -> np.ndarray:
@@ -164,8 +169,8 @@ class _Process:
 
 
 def _noise_columns(sites: Sites) -> np.ndarray:
-    """Every station departs from its surroundings, and one beside a source by more."""
-    return np.concatenate([np.ones((*sites.roots.shape, 1)), sites.types], axis=-1)
+    """Every station departs from its surroundings, and by more if it does so from day to day or is beside a source."""
+    return np.concatenate([np.stack([np.ones_like(sites.roots), sites.restlessness], -1), sites.types], -1)
 
 
 def _blocks(xyz_km: np.ndarray) -> np.ndarray:

@@ -58,8 +58,8 @@ class Mean:
     """The same, at a time without readings."""
     trees: Trees
 
-    def usual(self, lasting: Scores, kriged_root: np.ndarray) -> np.ndarray:
-        return self.level.from_root(self.level.trend(lasting.values) + kriged_root)
+    def usual(self, lasting: Scores, kriged_root: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+        return self.level.from_root(self.level.trend(lasting.values) + kriged_root, closeness)
 
     def ratio(self, changing: Scores, kriged_ratio: np.ndarray, has_readings: np.ndarray) -> np.ndarray:
         effect = np.tensordot(self.slopes, changing.values, 1)
@@ -68,7 +68,7 @@ class Mean:
         return np.maximum(1 + kriged_ratio + effect, 0)
 
     def estimate(self, parts: Parts) -> np.ndarray:
-        usual = self.usual(parts.lasting, parts.kriged_root + parts.increment)
+        usual = self.usual(parts.lasting, parts.kriged_root + parts.increment, parts.lasting_closeness)
         ratio = self.ratio(parts.changing, parts.kriged_ratio, parts.has_readings)
         return np.maximum(usual * ratio * (1 + self.trees.predict(*tree_inputs(parts, usual, ratio))) - self.offset, 0)
 
@@ -81,7 +81,7 @@ class Doubt:
     changing: np.ndarray
 
     def of_lasting(self, parts: Parts) -> np.ndarray:
-        return self.lasting @ parts.lasting.unknown
+        return self.lasting.astype(np.float32) @ parts.lasting.unknown
 
     def widening(self, parts: Parts) -> np.ndarray:
         # Effects are added before squaring, since views of one variable go missing together and act alike.

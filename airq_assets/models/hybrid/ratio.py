@@ -17,17 +17,19 @@ from airq_assets.spatial.covariance import (
     smooth_kernel,
     within_blocks,
 )
-from airq_assets.spatial.kernel_sums import KernelSum, kernel_matrices, sum_exactly
+from airq_assets.spatial.kernel_sums import TABLE_KM, KernelSum, kernel_matrices, sum_exactly
 from airq_assets.spatial.kriging import KrigingSystem
 from airq_assets.spatial.places import Places
 
 SLOPE_KERNEL = smooth_kernel(150.0)
+NEIGHBOURHOOD_KERNEL = np.exp(-TABLE_KM / 100)
 MOST_SLOPES = 3
 BLOCKS, BLOCK_STATIONS = 80, 32
-NOISE_TIMES = 200
+NOISE_TIMES = 400
 USUAL_NOISE_READINGS = 15
 """A station's own noise counts for half when it has this many readings."""
-T = dict(step=0.7, floor=0.5, power=1.0)
+OWN_NOISE_SHARE = 0.35
+"""Of the usual noise and of a station's own. Together they are under 1, since high readings are the steadier."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,12 @@ class RatioCovariance:
     """Each station's own, so that an erratic monitor counts for less."""
 
     @classmethod
-    def fit(cls, xyz_km: np.ndarray, ratios: np.ndarray, scores: np.ndarray) -> Self:
-        variance = max(np.nanmean(ratios**2), 1e-4)
-        rows, scatter, counts = _complete_blocks(xyz_km, ratios / np.sqrt(variance))
+    def fit(cls, stations: Places, ratios: np.ndarray, scores: np.ndarray) -> Self:
+        # Ratios have a long upper tail. Their logarithms suit a Gaussian likelihood, and give the same correlations.
+        logarithms = np.log1p(np.maximum(ratios, -0.9))
+        logarithms -= np.nanmean(logarithms, axis=0)
+        xyz_km, variance = stations.xyz_km, max(np.nanmean(logarithms**2), 1e-4)
+        rows, scatter, counts = _complete_blocks(xyz_km, logarithms / np.sqrt(variance))
         *bases, correlation = within_blocks([*SCALES, np.ones_like(SLOPE_KERNEL), SLOPE_KERNEL], xyz_km[rows])
         usual = np.append(np.full(len(SCALES), 0.04), [0.3, 0.1])
         mixture = Mixture(np.array([*bases, diagonals(np.ones(rows.shape))]), usual, 0.1)
@@ -58,7 +63,7 @@ class RatioCovariance:
         weights, slope_variances = (variance * part for part in fit_with(sloped))
         noise = weights[-1] + LEAST_NOISE * variance
         alike = cls(weights[:-2] @ SCALES + weights[-2], sloped, slope_variances, noise, np.full(len(xyz_km), noise))
-        return replace(alike, noises=alike._own_noises(xyz_km, ratios, scores))
+        return replace(alike, noises=alike._own_noises(stations, ratios, scores))
 
     def system(self, xyz_km: np.ndarray, scores: np.ndarray, noises: np.ndarray) -> KrigingSystem:
         covariance, sloped = np.empty((len(xyz_km), len(xyz_km))), scores[self.sloped]
@@ -78,15 +83,20 @@ class RatioCovariance:
     def combine(self, shared: np.ndarray, slopes: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return shared + np.einsum("ftp,fp->tp", slopes.reshape(len(self.sloped), *shared.shape), scores[self.sloped])
 
-    def _own_noises(self, xyz_km: np.ndarray, ratios: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Moves each station's noise by how far its leave-one-out errors exceed those expected of it."""
+    def _own_noises(self, stations: Places, ratios: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Moves each station's noise by how far its leave-one-out errors exceed its neighbours'.
+
+        Where all stations err alike, as in a dusty basin, it is the air that is erratic and not a monitor.
+        """
         ratios = ratios[evenly_spaced(len(ratios), NOISE_TIMES)]
-        system, seen = self.system(xyz_km, scores, self.noises), ~np.isnan(ratios)
+        system, seen = self.system(stations.xyz_km, scores, self.noises), ~np.isnan(ratios)
         precision = system.precision.diagonal()
-        sizes = np.abs(system.weights(ratios[:, None], seen)[:, 0] / np.sqrt(precision)) ** (2 * T["power"])
-        excess = (sizes / (sizes[seen].mean() + 1e-12)).sum(axis=0) + USUAL_NOISE_READINGS
-        excess = (excess / (seen.sum(axis=0) + USUAL_NOISE_READINGS)) ** (1 / T["power"])
-        return np.maximum(self.noises + T["step"] * (excess - 1) / precision, self.noises * T["floor"])
+        squares = system.weights(ratios[:, None], seen)[:, 0] ** 2 / precision
+        total = squares.sum(axis=0) / (squares[seen].mean() + 1e-12) + USUAL_NOISE_READINGS
+        own = np.log(total / (seen.sum(axis=0) + USUAL_NOISE_READINGS))
+        around = KernelSum(NEIGHBOURHOOD_KERNEL, np.array([own, np.ones_like(own)]))
+        excess = np.exp(own - np.divide(*sum_exactly([around], stations.xyz_km, stations)[0]))
+        return OWN_NOISE_SHARE * (self.noises + np.maximum(self.noises + (excess - 1) / precision, self.noises * 0.3))
 
 
 def station_means(stations: Places, values: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ OFFSET_SHARE = 0.2
 """Of the mean reading."""
 SOURCE_TYPES = ("traffic", "industrial")
 LEAST_DOUBT = 0.02
+FEW_STATIONS = 4
 UNSEEN_VARIETY = 0.5
 """How far, relatively, places differ from a lone station. Inner errors get this much more, over the locations."""
 
@@ -33,12 +34,20 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     ratios = (panel.values + offset) / means - 1
     lasting, changing = LastingInputs.fit(stations, predictors), ChangingInputs.fit(panel, predictors)
     scores, features = lasting.at(stations, predictors, sum_exactly), len(lasting.features)
-    covariance = RatioCovariance.fit(stations.xyz_km, ratios, scores.values[:features])
+    covariance = RatioCovariance.fit(stations, ratios, scores.values[:features])
 
     types, mapped_level = _types(stations.station_type)
     counts, folds = panel.seen.sum(axis=0), Folds.of(stations)
     sampling_variance = means / 4 * covariance.noises * (1 / counts - 1 / len(panel.times))
-    sites = Sites(stations.xyz_km, np.sqrt(means), sampling_variance, scores.values.T, type_indicators(stations, types))
+    restlessness = covariance.noises**0.7 / (covariance.noises**0.7).mean()
+    sites = Sites(
+        stations.xyz_km,
+        np.sqrt(means),
+        sampling_variance,
+        restlessness,
+        scores.values.T,
+        type_indicators(stations, types),
+    )
     level, hidden_roots = fit_level(sites, folds.hidden)
 
     rounds = Rounds.draw(panel.seen, folds)
@@ -72,8 +81,10 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     errors += shifted * np.random.default_rng(0).normal(0, UNSEEN_VARIETY / len(stations), len(errors))
     relative_error = np.sqrt((errors[is_ordinary] ** 2).sum() / (shifted[is_ordinary] ** 2).sum())
     importance = _importance(level, scores.values)
+    # A few stations cannot show that a feature has no effect, so every feature then counts for something.
+    unlearned = FEW_STATIONS / len(stations)
     doubt = Doubt(
-        LEAST_DOUBT + 2 * importance / sites.roots.mean() / relative_error,
+        LEAST_DOUBT + unlearned / np.sqrt(max(features, 1)) + 2 * importance / sites.roots.mean() / relative_error,
         LEAST_DOUBT + np.abs(slopes) * surprise[:, is_ordinary].std(axis=1) / relative_error,
     )
     drivers = error_drivers(parts, shifted[None])[:, 0]
@@ -89,8 +100,10 @@ def train(panel: Panel, predictors: Predictors) -> Model:
         replace(mean, trees=trees),
         doubt,
         Spread.fit(errors / doubt.widening(parts).ravel(), drivers, USUAL_SLOPES, is_ordinary),
-        Applicability.fit(scores.values[:features], importance, folds.block_fold),
-        outlier_threshold(remoteness(parts.closeness[0, is_ordinary])),
+        Applicability.fit(
+            scores.values[:features], importance + unlearned * importance.max(initial=0), folds.block_fold
+        ),
+        float(np.log(outlier_threshold(np.exp(remoteness(parts.closeness[0, is_ordinary]))))),
     )
 
 
@@ -119,7 +132,7 @@ def _fit_trees(
     mean: Mean, parts: Parts, observed: np.ndarray, is_ordinary: np.ndarray, group: np.ndarray
 ) -> tuple[Trees, np.ndarray]:
     """Trees for the relative error, and each row's estimate by trees that never saw its block."""
-    usual = mean.usual(parts.lasting, parts.kriged_root + parts.increment)
+    usual = mean.usual(parts.lasting, parts.kriged_root + parts.increment, parts.lasting_closeness)
     ratio = mean.ratio(parts.changing, parts.kriged_ratio, parts.has_readings)[0]
     shifted = np.maximum(usual * ratio, mean.offset)
     of_place, of_time = tree_inputs(parts, usual, ratio[None])

@@ -1,0 +1,1 @@
+"""Four published methods as recipes, and the parts that they share."""

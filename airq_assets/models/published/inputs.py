@@ -1,0 +1,94 @@
+"""Predictors as complete columns, with position and calendar."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.features.predictors import Feature, Predictors
+from airq_assets.models.hybrid.closeness import nearby_mean
+from airq_assets.models.panel import Panel, evenly_spaced
+from airq_assets.models.published.rows import Rows
+from airq_assets.spatial.kernel_sums import sum_exactly
+from airq_assets.spatial.places import Places
+
+POSITION = ("latitude", "longitude")
+CALENDAR = ("date", "day of year", "day of week", "hour of day")
+MISSING, ABSENT = "share missing here", "share missing everywhere"
+SAMPLED_TIMES = 400
+NO_TIMES = np.empty(0, "datetime64[s]")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A gap is interpolated: the place's usual value, plus the departure from usual at the stations around it.
+
+    Trees would otherwise send a gap that training never had down whichever branch is their default.
+    """
+
+    features: tuple[Feature, ...]
+    means: np.ndarray
+    latitude: np.ndarray
+    longitude: np.ndarray
+    station_ids: np.ndarray
+
+    @classmethod
+    def fit(cls, features: Sequence[Feature], panel: Panel, predictors: Predictors) -> Self:
+        """Features that are empty or constant at the stations are left out."""
+        stations, times = panel.stations, panel.times[evenly_spaced(len(panel.times), SAMPLED_TIMES), None]
+        means = {}
+        for feature in sorted(features, key=lambda item: (not item.is_static, item.name)):
+            values = predictors.sample(feature, stations, times)
+            if (known := values[np.isfinite(values)]).size and np.ptp(known) > 0:
+                means[feature] = known.mean(dtype=float)
+        ids = np.asarray(stations.station_id, str)
+        return cls(tuple(means), np.array([*means.values()]), stations.latitude, stations.longitude, ids)
+
+    @property
+    def stations(self) -> Places:
+        return Places(self.latitude, self.longitude, self.station_ids)
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def usual_view(self, feature: Feature) -> Feature | None:
+        usual = replace(feature, view="usual", lag_days=0, is_static=True)
+        return usual if feature.view == "value" and usual in self.features else None
+
+    def departures(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Changing features less their usual values, so that the two are not taken for collinear."""
+        views = {feature.name: usual.name for feature in self.features if (usual := self.usual_view(feature))}
+        return table.assign(**{name: table[name] - table[usual] for name, usual in views.items()})
+
+    def columns(self, rows: Rows, predictors: Predictors) -> dict[str, np.ndarray]:
+        stations, times = self.stations, rows.times[:, None]
+        fields: dict[Feature, np.ndarray] = {}
+        missing, absent = np.zeros((2, len(rows.time)), np.float32)
+        for feature, mean in zip(self.features, self.means, strict=True):
+            values = np.atleast_2d(predictors.sample(feature, rows.places, times))
+            if (is_gap := np.isnan(values)).any():
+                usual = self.usual_view(feature)
+                expected = mean if usual is None else predictors.sample(usual, stations, NO_TIMES)
+                departures = np.atleast_2d(predictors.sample(feature, stations, times) - expected)
+                places = np.flatnonzero(is_gap.any(axis=0))
+                filled = np.zeros(values.shape)
+                # Summed exactly, since trees turn the least error into a step.
+                filled[:, places] = nearby_mean(departures, stations.xyz_km, rows.places[places], sum_exactly)
+                values = np.where(is_gap, filled + (mean if usual is None else fields[usual]), values)
+                if not feature.lag_days:
+                    missing += rows.pick(is_gap)
+                    absent += rows.pick(is_gap & np.isnan(departures).all(axis=1, keepdims=True))
+            fields[feature] = values.astype(np.float32)
+        count = max(sum(not (feature.is_static or feature.lag_days) for feature in self.features), 1)
+        shares = {MISSING: np.minimum(missing / count, 1), ABSENT: np.minimum(absent / count, 1)}
+        return {feature.name: rows.pick(field) for feature, field in fields.items()} | _where_and_when(rows) | shares
+
+
+def _where_and_when(rows: Rows) -> dict[str, np.ndarray]:
+    stamps = pd.DatetimeIndex(rows.times)
+    calendar = rows.times.astype("datetime64[D]").astype(int), stamps.dayofyear, stamps.dayofweek, stamps.hour
+    fields = rows.places.latitude, rows.places.longitude, *(np.asarray(part)[:, None] for part in calendar)
+    return {name: rows.pick(field.astype(np.float32)) for name, field in zip(POSITION + CALENDAR, fields, strict=True)}

@@ -1,0 +1,49 @@
+"""Rows to estimate, as chosen cells of a matrix of times by places."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from airq_assets.models.hybrid.closeness import Summation
+from airq_assets.spatial.kernel_sums import sum_exactly, sum_quickly
+from airq_assets.spatial.places import Places
+
+CELLS_AT_ONCE = 1_000_000
+DAY = np.timedelta64(1, "D")
+
+
+@dataclass(frozen=True)
+class Rows:
+    times: np.ndarray
+    places: Places
+    time: np.ndarray
+    place: np.ndarray
+    """With `time`, each row's position in the matrix."""
+    summation: Summation = sum_exactly
+
+    @classmethod
+    def crossed(cls, times: np.ndarray, places: Places) -> Self:
+        """Every time at every cell of a tile."""
+        time, place = np.indices((len(times), len(places))).reshape(2, -1)
+        return cls(times.astype("datetime64[s]"), places, time, place, sum_quickly)
+
+    @classmethod
+    def paired(cls, times: np.ndarray, places: Places) -> Iterator[tuple[np.ndarray, Self]]:
+        """Each place at its own time, in batches, each with the positions that it stands for."""
+        keys = pd.DataFrame({"latitude": places.latitude, "longitude": places.longitude, "id": places.station_id})
+        place = keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
+        batch = pd.factorize(times, sort=True)[0] // max(CELLS_AT_ONCE // (place.max(initial=0) + 1), 1)
+        for positions in pd.Series(batch).groupby(batch).indices.values():
+            distinct, time = np.unique(times[positions].astype("datetime64[s]"), return_inverse=True)
+            _, first, column = np.unique(place[positions], return_index=True, return_inverse=True)
+            yield positions, cls(distinct, places[positions[first]], time, column)
+
+    def day_before(self) -> Self:
+        return replace(self, times=self.times - DAY)
+
+    def pick(self, field: np.ndarray) -> np.ndarray:
+        """From shape (places,), (times, 1) or (times, places)."""
+        return np.broadcast_to(field, (len(self.times), len(self.places)))[self.time, self.place]
