@@ -1,5 +1,6 @@
 """What the steps that read a source share: when to ask it again, and what its three outcomes mean."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from datetime import date
@@ -45,7 +46,7 @@ class IngestStep(DailyStep):
 
     def settings(self) -> object:
         # These keys do not change what is read, so editing them must not cost a download.
-        table = {key: value for key, value in self._table.items() if key not in {"fill", "role", "url"}}
+        table = {key: value for key, value in self._table.items() if not re.fullmatch("fill|role|(.+_)?url", key)}
         return table, extent_settings(self.config.region), self.config.region.timezone
 
     def inputs(self, part: Part) -> dict[str, str | None]:

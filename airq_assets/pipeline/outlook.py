@@ -62,7 +62,7 @@ def _try_source(step: IngestStep, outlook: RunOutlook) -> None:
     source, days = step.source, step.project.input_days
     source.check(days)
     stale = [part or days[0] for part in step.stale(step.parts())]
-    size = source.probe(stale or days[-1:]).download_bytes
+    size = source.probe(stale or days[-1:])
     outlook.download_bytes[source.where] = size if stale else 0
     if step.is_daily and step.config.period.end is None and source.delay_days >= 1:
         outlook.late[source.where] = source.delay_days

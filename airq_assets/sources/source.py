@@ -22,15 +22,6 @@ class Delivery(Generic[Data]):
     """Which product or version the day came from, for its record."""
 
 
-@dataclass(frozen=True)
-class Outlook:
-    """What `airq check` tells of a source without downloading its data."""
-
-    download_bytes: int = 0
-    delay_days: float = 0
-    """How long after a day ends it is usually published."""
-
-
 class Source(ABC, Generic[Data]):
     """One `[[stations]]` or `[layers.NAME]` table. Creating one reads nothing but the config.
 
@@ -40,8 +31,6 @@ class Source(ABC, Generic[Data]):
     settings_model: ClassVar[type[Settings]]
     is_download: ClassVar[bool] = False
     """A download that is final is never fetched again."""
-    delay_days: float = 0
-    """How long after a day ends it is usually published."""
 
     def __init__(self, name: str, where: str, table: dict[str, object], config: Config, downloads: Path) -> None:
         self.name = name
@@ -62,12 +51,17 @@ class Source(ABC, Generic[Data]):
         """The line that the provider's terms ask users to print."""
         return ""
 
+    @property
+    def delay_days(self) -> float:
+        """How long after a day ends it is usually published."""
+        return 0
+
     def check(self, days: Sequence[date]) -> None:
         """Raise InputError if files or credentials cannot serve these days. Writes nothing, calls no service."""
 
-    def probe(self, days: Sequence[date]) -> Outlook:
-        """Try the account with a small request, for `airq check`. Writes nothing."""
-        return Outlook()
+    def probe(self, days: Sequence[date]) -> int:
+        """Try the service with a small request, and estimate the bytes that these days take. Writes nothing."""
+        return 0
 
     def signature(self, day: date) -> str:
         """A cheap token that changes when a final day has to be read again. Called for every day of every run."""

@@ -15,7 +15,7 @@ from airq_assets.errors import FetchError, InputError, NotPublishedError
 from airq_assets.sources.layers.grids.opening import date_in_name, open_fields
 from airq_assets.sources.layers.grids.stack import frame_for
 from airq_assets.sources.layers.layer import LayerSettings, LayerSource, ServiceUrl
-from airq_assets.sources.source import Delivery, Outlook
+from airq_assets.sources.source import Delivery
 from airq_assets.spatial.grid import Raster
 
 FIRST_DAY = date(2004, 10, 1)
@@ -46,6 +46,7 @@ class EarthdataLayer(LayerSource):
     settings_model = EarthdataSettings
     settings: EarthdataSettings
     is_download = True
+    delay_days = DELAY_DAYS
 
     @property
     def credit(self) -> str:
@@ -56,11 +57,11 @@ class EarthdataLayer(LayerSource):
             raise InputError(f"{self.where}: omi-no2 has data from {FIRST_DAY}, and no day of the period")
         self._token()
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         # The search needs no account, so only a file can try the token.
         for url in self._search(FIRST_DAY, None, page=1, size=1):
             self._download(url)
-        return Outlook(FILE_BYTES * sum(day >= FIRST_DAY for day in days), DELAY_DAYS)
+        return FILE_BYTES * sum(day >= FIRST_DAY for day in days)
 
     def read(self, day: date) -> Delivery[Raster]:
         if day < FIRST_DAY:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from airq_assets.config import Settings
 from airq_assets.errors import FetchError
-from airq_assets.sources.source import Outlook
 from airq_assets.sources.stations.live import LiveSource, concurrently
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 class AirNowSettings(Settings):
     source: str
-    base_url: str = "https://files.airnowtech.org/airnow"
+    url: str = "https://files.airnowtech.org/airnow"
 
 
 def _address(hour: datetime) -> str:
@@ -42,7 +41,7 @@ class AirNow(LiveSource):
         from airq_assets.sources.stations.parsed import joined
 
         (day,) = days
-        with TemporaryDirectory(prefix="airq-") as folder, Client("AirNow", self.settings.base_url) as client:
+        with TemporaryDirectory(prefix="airq-") as folder, Client("AirNow", self.settings.url) as client:
 
             def read_hour(hour: datetime) -> "pd.DataFrame | None":
                 path = Path(folder, f"HourlyAQObs_{hour:%Y%m%d%H}.dat")
@@ -57,13 +56,13 @@ class AirNow(LiveSource):
             raise FetchError(f"{self.where}: AirNow has only {len(frames)} of the 24 hourly files of {day}")
         return joined(frames)
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         from airq_assets.sources.http import Client
 
         day = min(days[0], self.config.region.today() - timedelta(2))
-        with Client("AirNow", self.settings.base_url) as client:
+        with Client("AirNow", self.settings.url) as client:
             size = int(client.head(_address(self._hours(day)[0])).get("content-length", 0))
-        return Outlook(24 * size * len(days), self.delay_days)
+        return 24 * size * len(days)
 
     def _hours(self, day: date) -> list[datetime]:
         """The whole UTC hours that start in the local day."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from airq_assets.config import Settings
 from airq_assets.errors import NotPublishedError
-from airq_assets.sources.source import Outlook
 from airq_assets.sources.stations.live import LiveSource, fetched_on, is_fresh, verify_zip
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ _CODES = {"no2": ("42602",), "pm25": ("88101", "88502")}
 
 class AQSSettings(Settings):
     source: str
-    base_url: str = "https://aqs.epa.gov/aqsweb/airdata"
+    url: str = "https://aqs.epa.gov/aqsweb/airdata"
 
 
 def _complete_from(year: int) -> date:
@@ -59,18 +58,18 @@ class AQS(LiveSource):
                     raise
         return joined([aqs.read(path, FileSettings(path=path), self.config.pollutants) for path in paths])
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         from airq_assets.sources.http import AbsentError, Client
 
         size = 0
-        with Client("AQS", self.settings.base_url) as client:
+        with Client("AQS", self.settings.url) as client:
             for year in sorted({day.year for day in days}):
                 try:
                     size += sum(int(client.head(name).get("content-length", 0)) for name in self._names(year))
                 except AbsentError:
                     if date.today() >= _complete_from(year):
                         raise
-        return Outlook(size, self.delay_days)
+        return size
 
     @property
     def _is_hourly(self) -> bool:
@@ -89,7 +88,7 @@ class AQS(LiveSource):
         path = self.downloads / name
         is_complete = path.exists() and fetched_on(path) >= _complete_from(year)
         if not is_complete and not is_fresh(path, timedelta(7)):
-            with Client("AQS", self.settings.base_url) as client:
+            with Client("AQS", self.settings.url) as client:
                 try:
                     client.download(name, path, verify_zip)
                 except AbsentError:

@@ -10,7 +10,6 @@ from urllib.parse import unquote, urlsplit
 
 from airq_assets.config import Settings
 from airq_assets.errors import FetchError, InputError
-from airq_assets.sources.source import Outlook
 from airq_assets.sources.stations.live import LiveSource, concurrently, fetched_on, is_fresh, verify_zip
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ _VOCABULARY = "http://dd.eionet.europa.eu/vocabulary/aq/pollutant"
 
 class EEASettings(Settings):
     source: str
-    base_url: str = "https://eeadmz1-downloads-api-appservice.azurewebsites.net"
+    url: str = "https://eeadmz1-downloads-api-appservice.azurewebsites.net"
     metadata_url: str = (
         "https://discomap.eea.europa.eu/App/AQViewer/download?fqn=Airquality_Dissem.b2g.measurements&f=csv"
     )
@@ -47,7 +46,7 @@ class EEA(LiveSource):
         from airq_assets.sources.stations.sites import with_sites
 
         frame = joined([])
-        with Client("EEA", self.settings.base_url) as client:
+        with Client("EEA", self.settings.url) as client:
             for dataset in self._datasets(days):
                 urls = self._urls(client, dataset)
                 more = joined(concurrently(lambda url, dataset=dataset: self._series(client, url, dataset, days), urls))  # type: ignore[misc]
@@ -59,12 +58,12 @@ class EEA(LiveSource):
                 frame = joined([frame, rows(more, ~new.isin(old))])
         return with_sites(frame, self._sites)
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         from airq_assets.sources.http import Client
 
-        with Client("EEA", self.settings.base_url) as client:
+        with Client("EEA", self.settings.url) as client:
             self._listed(client, _RECENT, ["MT"], "day")
-        return Outlook(delay_days=self.delay_days)
+        return 0
 
     def _datasets(self, days: Sequence[date]) -> list[int]:
         """Best first. The year in which verified data hand over to recent data moves."""
@@ -82,7 +81,7 @@ class EEA(LiveSource):
 
         path = self.downloads / "sampling_points.zip"
         if not is_fresh(path, timedelta(30)):
-            with Client("EEA", self.settings.base_url) as client:
+            with Client("EEA", self.settings.url) as client:
                 client.download(self.settings.metadata_url, path, verify_zip)
         return read_sites(path)
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from airq_assets.config import Settings
 from airq_assets.errors import FetchError, InputError, NotPublishedError
-from airq_assets.sources.source import Outlook
 from airq_assets.sources.stations.live import LiveSource, concurrently
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ class OpenAQSettings(Settings):
     source: str
     locations: tuple[int, ...] = ()
     grade: Literal["reference", "low-cost"] | None = None
-    base_url: str = "https://api.openaq.org/v3"
+    url: str = "https://api.openaq.org/v3"
     archive_url: str = "https://openaq-data-archive.s3.amazonaws.com"
 
 
@@ -42,9 +41,12 @@ class OpenAQ(LiveSource):
     settings_model = OpenAQSettings
     settings: OpenAQSettings
     credit = "OpenAQ (openaq.org) and the agencies that run the monitors"
-    delay_days = 0.1
     # The archive is four days behind, and a day also needs the next day's file.
     settles_in_days = 5
+
+    @property
+    def delay_days(self) -> float:
+        return 0.1 if self._key else self.settles_in_days
 
     @property
     def _key(self) -> str:
@@ -58,10 +60,10 @@ class OpenAQ(LiveSource):
                 f"{self.where}: OpenAQ's archive does not tell monitors from low-cost sensors. Set `grade`"
             )
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         self.check(days)
         files = sum(len(self._location_ids(day)) for day in days)
-        return Outlook(files * _ARCHIVE_FILE_BYTES, self.delay_days if self._key else self.settles_in_days)
+        return files * _ARCHIVE_FILE_BYTES
 
     def census(self, days: Sequence[date]) -> "pd.DataFrame | None":
         """Counts stations whose first and last readings span part of the year."""
@@ -107,7 +109,7 @@ class OpenAQ(LiveSource):
     def _api(self) -> "Client":
         from airq_assets.sources.http import Client
 
-        return Client("OpenAQ", self.settings.base_url, {"X-API-Key": self._key}, _ACCOUNT_HELP)
+        return Client("OpenAQ", self.settings.url, {"X-API-Key": self._key}, _ACCOUNT_HELP)
 
     def _results(self, client: "Client", url: str, **query: object) -> Iterator[dict[str, Any]]:
         """Every page, up to the first short one. `meta.found` is not to be trusted."""

@@ -166,7 +166,7 @@ def test_the_key_does_not_follow_a_redirect(service, layer, server):
 
 
 def test_probe_tries_the_key_and_submits_nothing(service, layer, monkeypatch, tmp_path):
-    assert layer().probe([DAY]).delay_days == 6
+    assert layer().probe([DAY] * 2) == 2 * layer().probe([DAY]) > 0
     monkeypatch.setenv("CDSAPI_KEY", "wrong")
     with pytest.raises(InputError, match="permission denied"):
         layer().probe([DAY])

@@ -261,7 +261,7 @@ def test_a_token_does_not_follow_a_redirect(service, elevation, server):
 
 
 def test_probe_tries_the_asset_and_estimates_the_download(service, layer):
-    assert layer(dataset="tropomi-no2").probe([DAY] * 10).download_bytes == 10 * 4 * 36 * 28
+    assert layer(dataset="tropomi-no2").probe([DAY] * 10) == 10 * 4 * 36 * 28
     assert not service.asked(PIXELS)
     with pytest.raises(InputError, match="users/me/typo"):
         layer(image="users/me/typo", variable="b1").probe([DAY])

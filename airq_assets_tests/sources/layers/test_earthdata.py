@@ -82,7 +82,7 @@ def test_the_token_goes_to_no_other_host(server, source):
 
 
 def test_check_and_probe(server, source, monkeypatch):
-    assert source.probe([DAY]).delay_days == 10
+    assert source.probe([DAY]) > 1e6
     assert server.asked(FILE)
     monkeypatch.delenv("EARTHDATA_TOKEN")
     with pytest.raises(InputError, match="needs a NASA Earthdata account"):

@@ -27,7 +27,7 @@ def test_aqs(server, sources):
     header = "State Code,County Code,Site Num,Parameter Code,POC,Latitude,Longitude,Date Local,Units of Measure,"
     header += "Sample Duration,Event Type,Observation Count,Arithmetic Mean\n"
     server.on("/daily_42602_2023.zip", zipped(header + "1,2,3,42602,1,50,14.5,2023-07-02,ppb,1 HOUR,None,21,5\n"))
-    (source,) = sources({"source": "aqs", "base_url": server.url})
+    (source,) = sources({"source": "aqs", "url": server.url})
     delivery = source.read(OLD)
     assert delivery.is_final
     assert delivery.data[["station_id", "hours", "value"]].to_numpy().tolist() == [["010020003", 21, 5]]
@@ -46,7 +46,7 @@ def test_airnow(server, sources):
         return Reply(f'{header}\n"007","Zé, a",50,14.5,-5,{stamp:%m/%d/%Y,%H:%M},80,,,5,PPB\n'.encode("cp863"))
 
     server.on(r"/2023/2023070[12]/HourlyAQObs_\d{10}\.dat", hour)
-    (source,) = sources({"source": "airnow", "base_url": server.url})
+    (source,) = sources({"source": "airnow", "url": server.url})
     readings = source.read(OLD).data
     assert list(readings["start"]) == list(pd.date_range("2023-07-01 23:00", periods=24, freq="h"))
     assert set(readings["value"]) == {5}
@@ -88,7 +88,7 @@ def test_eea_prefers_verified_data_and_fetches_daily_series(server, sources):
 
     server.on("/ParquetFile/urls", listing)
     server.on(r"/\d/P\.(hour|day)\.parquet", series)
-    (source,) = sources({"source": "eea", "base_url": server.url, "metadata_url": f"{server.url}/points"})
+    (source,) = sources({"source": "eea", "url": server.url, "metadata_url": f"{server.url}/points"})
     readings = source.read(day).data[["station_id", "type", "minutes", "value"]].to_numpy().tolist()
     assert readings == [["CZ1", "traffic", 60, 20], ["CZ2", "background", 1440, 20]]
     assert server.asked("/ParquetFile/urls")[0].json["countries"] == ["CZ"]
@@ -118,7 +118,7 @@ def open_aq(server, sources, monkeypatch):
     place |= {"datetimeFirst": {"utc": "2020-01-01"}, "datetimeLast": {"utc": str(date.today())}}
     place["sensors"] = [{"id": 70, "parameter": {"name": "no2"}}, {"id": 71, "parameter": {"name": "o3"}}]
     server.on("/v3/locations", Reply(status=429, headers={"x-ratelimit-reset": 9}), paged([place]))
-    table = {"source": "openaq", "base_url": f"{server.url}/v3", "archive_url": server.url}
+    table = {"source": "openaq", "url": f"{server.url}/v3", "archive_url": server.url}
     return lambda **keys: sources(table | keys, timezone="UTC")[0]
 
 

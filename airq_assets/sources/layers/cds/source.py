@@ -18,7 +18,7 @@ from airq_assets.sources.layers.lattice import lattice
 from airq_assets.sources.layers.layer import LayerSettings, LayerSource, ServiceUrl
 from airq_assets.sources.layers.timing import HOUR
 from airq_assets.sources.layers.variables import Wanted
-from airq_assets.sources.source import Delivery, Outlook
+from airq_assets.sources.source import Delivery
 from airq_assets.spatial.grid import Grid, Raster
 from airq_assets.spatial.region import surroundings
 from airq_assets.store.digests import digest
@@ -61,6 +61,7 @@ class CdsLayer(LayerSource):
     settings_model = CdsSettings
     settings: CdsSettings
     is_download = True
+    delay_days = DELAY.days
 
     @property
     def credit(self) -> str:
@@ -75,11 +76,11 @@ class CdsLayer(LayerSource):
 
         find_account(self.where, self.settings.url)
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         from airq_assets.sources.layers.cds.jobs import Jobs
 
         Jobs(self.dataset.id, self.settings.url, self.where).try_account()
-        return Outlook(4 * 24 * len(days) * len(self._hours.names) * self._grid.width * self._grid.height, DELAY.days)
+        return 4 * 24 * len(days) * len(self._hours.names) * self._grid.width * self._grid.height
 
     def prepare(self, days: Sequence[date]) -> None:
         self._asked.clear()

@@ -15,7 +15,7 @@ from airq_assets.sources.layers.earth_engine.settings import EarthEngineSettings
 from airq_assets.sources.layers.lattice import METRES_PER_DEGREE, lattice
 from airq_assets.sources.layers.layer import LayerSource
 from airq_assets.sources.layers.timing import HOUR, is_whole_day, within_day
-from airq_assets.sources.source import Delivery, Outlook
+from airq_assets.sources.source import Delivery
 from airq_assets.spatial.grid import Grid, Raster
 from airq_assets.spatial.region import surroundings
 from airq_assets.store.atomic import atomic, remove
@@ -51,6 +51,10 @@ class EarthEngineLayer(LayerSource):
         return self.dataset.credit
 
     @property
+    def delay_days(self) -> float:
+        return self.dataset.delay_days
+
+    @property
     def fill(self) -> bool | str:
         return self.settings.fill if "fill" in self.settings.model_fields_set else self.dataset.fill
 
@@ -80,7 +84,7 @@ class EarthEngineLayer(LayerSource):
             raise InputError(f"{self.where}: {self.settings.dataset} has data {span}, and no day of the period")
         find_account(self.where, self.settings.project)
 
-    def probe(self, days: Sequence[date]) -> Outlook:
+    def probe(self, days: Sequence[date]) -> int:
         collection = self.dataset.collections[0]
         with self._queries() as queries:
             if self.dataset.cadence == "image":
@@ -91,7 +95,7 @@ class EarthEngineLayer(LayerSource):
         covered = sum(bool(self._collections(day)) for day in days)
         rasters = 1 if self.is_static else -(-covered // (COMPOSITE_DAYS if self.dataset.cadence == "slow" else 1))
         values = rasters * self.grid.width * self.grid.height * len(self.settings.wanted())
-        return Outlook(4 * values, self.dataset.delay_days)
+        return 4 * values
 
     def prepare(self, days: Sequence[date]) -> None:
         self._composite_stamps = None
