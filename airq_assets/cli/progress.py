@@ -1,5 +1,7 @@
 """Shows a run step by step, and what came of it."""
 
+import errno
+import os
 from collections.abc import Sequence
 from time import monotonic
 
@@ -11,12 +13,13 @@ from airq_assets.cli.console import console, print_scores
 from airq_assets.config import POLLUTANT_LABELS
 from airq_assets.defs.launch import Observer, Summary, bring_up_to_date
 from airq_assets.defs.notify import notify
-from airq_assets.errors import InputError
+from airq_assets.errors import AirqError, InputError
 from airq_assets.pipeline.graph import Pipeline, Request
 from airq_assets.pipeline.step import Step
 from airq_assets.store.records import Part
 
 MOST_LINES = 20
+FULL_DISK_BYTES = 10_000_000
 
 
 class StepDisplay(Observer):
@@ -52,6 +55,9 @@ def run_and_report(pipeline: Pipeline, request: Request) -> None:
             summary = bring_up_to_date(pipeline, request, display)
         except Exception as error:
             notify(config.name, [str(error)])
+            # SQLite and DuckDB each have errors of their own for a full disk.
+            if not isinstance(error, AirqError) and pipeline.store.free_bytes() < FULL_DISK_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(pipeline.store.root)) from error
             raise
     notify(config.name, summary.problems())
     if not summary.made and not summary.problems():

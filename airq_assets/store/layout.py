@@ -1,6 +1,7 @@
 """Where things are in a store. docs/outputs.md says what the format version covers."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -46,6 +47,9 @@ class Store:
     def relative(self, path: Path) -> str:
         """Records hold no absolute path, so that a store can be moved."""
         return path.relative_to(self.root).as_posix()
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(next(path for path in (self.root, *self.root.parents) if path.exists())).free
 
     def check(self) -> None:
         if self.root.exists() and not self.root.is_dir():

@@ -30,7 +30,7 @@ def assert_recovers(region, finished_region, *arguments):
 @pytest.mark.slow
 def test_kill_at_random_moments(tmp_path, finished_region):
     region, rng = Region.create(tmp_path), random.Random(0)
-    for folder in ("readings", "station_days", "layers", "filled", "collocated", "models", "rasters", "reports"):
+    for folder in ("dagster/history", "readings", "station_days", "layers", "filled", "models", "rasters", "reports"):
         with running([AIRQ, "run", region.config], tmp_path / "run.log") as process:
             wait_for(folder, lambda: (region.store / folder).exists() or process.poll() is not None, pause=0.002)  # noqa: B023
             time.sleep(rng.uniform(0, 0.04))
@@ -47,8 +47,9 @@ def test_a_full_disk(tmp_path, finished_region):
     if os.geteuid() or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", region.store]).returncode:
         pytest.skip("needs the right to mount a small file system")
     try:
-        home, ballast = {"DAGSTER_HOME": str(tmp_path / "dagster")}, region.store / "ballast"
-        for free_bytes in (150_000, 450_000, 100_000):
+        elsewhere, ballast = {"DAGSTER_HOME": str(tmp_path / "dagster")}, region.store / "ballast"
+        # First Dagster's own history meets the end of the disk, and then the outputs do.
+        for free_bytes, home in ((300_000, {}), (2_500_000, {}), (400_000, elsewhere), (100_000, elsewhere)):
             ballast.unlink(missing_ok=True)
             ballast.write_bytes(bytes(shutil.disk_usage(region.store).free - free_bytes))
             result = region.airq("run", **home)
