@@ -40,7 +40,7 @@ class TwoPasses(Learner):
         table = training.table
         candidates = [*training.inputs.names, *POSITION, *CYCLES, LEVEL, *CONTRASTS, *DENSITIES]
         columns = tuple(name for name in candidates if np.ptp(table[name].to_numpy()) > 1e-6 * table[name].abs().max())
-        scalings = tuple(Scaling.fit(table[name].to_numpy()) for name in columns)
+        scalings = tuple(_scaling(table[name].to_numpy(float)) for name in columns)
         level, penalty = table[LEVEL].to_numpy(), PENALTY / len(np.unique(training.station))
         ratio, scores = (training.target + OFFSET) / level - 1, _scores(table, columns, scalings)
         first = Network.fit(scores, ratio, level**2, penalty)
@@ -88,11 +88,18 @@ class NeuralConvolution(PublishedRecipe):
         return one_day(rows) | {name + BEFORE: column for name, column in one_day(rows.day_before()).items()}
 
 
+def _scaling(values: np.ndarray) -> Scaling:
+    # Rounding keeps the knots apart, so that the scores have no cliff.
+    step = values.std() / 50
+    return Scaling.fit(np.round(values / step) * step)
+
+
 def _scores(
     table: pd.DataFrame, columns: tuple[str, ...], scalings: tuple[Scaling, ...], suffix: str = ""
 ) -> np.ndarray:
     scores = [scaling(table[name + suffix].to_numpy()) for name, scaling in zip(columns, scalings, strict=True)]
-    return np.array([np.zeros(len(table)), *scores]).T
+    # The network needs a column even if nothing varies.
+    return np.array(scores or [np.zeros(len(table))]).T
 
 
 def _with_first_pass(

@@ -20,7 +20,7 @@ from airq_assets.models.published.rows import DAY, Rows
 from airq_assets.models.published.wanted import lacked
 from airq_assets.models.recipe import Prediction, Recipe, Surface
 from airq_assets.models.state import load_state, save_state
-from airq_assets.models.subset import Subset
+from airq_assets.models.views import Subset, regions_of
 from airq_assets.spatial.places import Places
 
 INNER_FOLDS = 5
@@ -70,9 +70,8 @@ class PublishedRecipe(Recipe):
         panel = Panel.for_training(readings)
         inputs, monitors = Inputs.fit(self._features(predictors), panel, predictors), Monitors.of(panel)
         time, station = np.nonzero(panel.seen)
-        regions = None
-        if "region" in readings:
-            regions = readings.groupby("station_id")["region"].first().fillna("")[inputs.station_ids].to_numpy(str)
+        labels = regions_of(predictors)
+        regions = None if labels is None else labels[inputs.station_ids].to_numpy(str)
         table = self._table(inputs, panel.stations[station], panel.times[time], monitors, monitors.usual(), predictors)
         training = Training(table, panel.values[time, station], station, inputs, regions)
         self._fitted = self.learner.fit(training)
