@@ -15,7 +15,8 @@ PARTS = 3
 """Each ensemble is grown without one part of the groups, and judged on it. The result is their mean."""
 SETTINGS = {"max_depth": DEPTH, "eta": 0.12, "colsample_bynode": 0.5, "max_bin": 32, "base_score": 0, "nthread": 1}
 FEWEST_ROWS = 2000
-LEAST_SHARE = 0.1
+LEAST_SHARE, MOST_SHARE = 0.1, 0.7
+"""Of the trees' correction. Groups are never quite independent, so validation flatters it."""
 CHUNK = 512
 
 
@@ -65,11 +66,11 @@ class Trees:
 
 
 def _proven_share(target: np.ndarray, held_out: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> float:
-    """The slope of the target on the held-out values, less its standard error between groups."""
+    """The slope of the target on the held-out values, less two standard errors between groups."""
     size = weights @ held_out**2 + 1e-12
     slope = weights @ (held_out * target) / size
     error = np.linalg.norm(np.bincount(groups, weights * held_out * (target - slope * held_out))) / size
-    return float(min(slope - error, 1)) if slope - error > LEAST_SHARE else 0.0
+    return float(min(slope - 2 * error, MOST_SHARE)) if slope - 2 * error > LEAST_SHARE else 0.0
 
 
 def _complete(tree: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

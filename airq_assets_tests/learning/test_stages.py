@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from airq_assets.learning.applicability import Applicability
 from airq_assets.learning.ridge import ridge
 from airq_assets.learning.scaling import Scaling
-from airq_assets.learning.trees import Trees
+from airq_assets.learning.trees import MOST_SHARE, Trees
 
 ROWS = 6000
 GROUPS = np.arange(ROWS) % 10
@@ -16,7 +16,7 @@ def test_trees_learn_a_step_and_apply_it_to_places_and_times():
     inputs = np.random.default_rng(0).normal(size=(2, ROWS))
     trees, _ = Trees.fit(inputs, 1.0 * (inputs[0] > 0) - 2.0 * (inputs[1] > 0.5), np.ones(ROWS), GROUPS)
     predicted = trees.predict([np.array([-1.0, 1.0])], [np.array([[0.0, 0.0], [2.0, 2.0]])])
-    np.testing.assert_allclose(predicted, [[0, 1], [-2, -1]], atol=0.5)
+    np.testing.assert_allclose(predicted / MOST_SHARE, [[0, 1], [-2, -1]], atol=0.5)
 
 
 def test_trees_that_only_memorise_groups_are_dropped():

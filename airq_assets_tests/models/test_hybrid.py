@@ -113,6 +113,27 @@ def test_contributions_add_up_and_follow_their_variables(model):
     assert explanation.contributions.corrwith(explanation.values).min() > 0.85
 
 
+def test_without_predictors_the_monitors_explain_everything():
+    rows, model = ELSEWHERE[:5], Hybrid().fit(monitors(10), Layers(()))
+    explanation = model.explain(places_of(rows), rows["time"].to_numpy(), monitors(10), Layers(()))
+    total = explanation.base + explanation.contributions["nearby monitors"]
+    np.testing.assert_allclose(total, predict_rows(model, rows, monitors(10), Layers(())).estimate, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("types", "level", "increments"),
+    [
+        (["unknown"] * 8, "all monitors", []),
+        (["traffic"] * 8, "traffic", []),
+        (["background"] * 5 + ["unknown", "traffic", "traffic"], "background", ["traffic", "unknown"]),
+        (["background", "traffic"] + ["unknown"] * 6, "monitors not known to be traffic or industrial", ["traffic"]),
+    ],
+)
+def test_the_summary_says_which_level_is_mapped(types, level, increments):
+    summary = Hybrid().fit(monitors(8, 3).assign(type=np.repeat(types, 3)), Layers()).summary()
+    assert (summary["level"], list(summary["increments"])) == (level, increments)
+
+
 def test_loading_and_mapping_import_nothing_slow(model, tmp_path):
     model.save(tmp_path)
     script = f"""

@@ -31,7 +31,7 @@ class Conditions:
         ratios = (panel.values + model.mean.offset) / means - 1 - effect
         weights = model.covariance.system(stations.xyz_km, lasting.values, noises).weights(ratios[:, None], seen)
         self._sums = [*model.covariance.sums(weights[:, 0], lasting.values), KernelSum(CLOSENESS, seen.astype(float))]
-        self._has_readings = seen.any(axis=1, keepdims=True)
+        self._has_readings = seen.sum(axis=1, keepdims=True) > 0
 
     def parts(self, places: Places, summation: Summation) -> Parts:
         model, panel = self._model, self._panel

@@ -49,6 +49,8 @@ def explanation_from(
 
     present = np.repeat(np.arange(len(places), dtype=float)[:, None], len(names), axis=1)
     explainer = shap.KernelExplainer(estimate, np.full((1, len(names)), -1.0))
+    # SHAP draws its coalitions from NumPy's global generator.
+    np.random.seed(0)
     contributions = explainer.shap_values(present, nsamples=max(COALITIONS, 2 * len(names)), l1_reg=False, silent=True)
     values = {MONITORS: estimate(np.where(np.arange(len(names)) == 0, present, -1))}
     values |= {name: predictors.sample(_plainest(features, name), places, times) for name in variables}

@@ -30,6 +30,8 @@ MOST_CENTRES = 96
 """Stations through which the likeness of predictors is measured, so that a cell's cost is not the network's size."""
 REFITTED_BELOW = 150
 """In a smaller network, parameters chosen with a station would flatter the error at that station."""
+NOISE_SHARE = 0.5
+"""The likelihood's noise is inflated by a few odd stations. Half of it estimates the others better."""
 VARIANCE_KM = np.array([3.0, 10, 30, 100])
 FREE = 25.0
 """The variance of an effect that the data alone decide: the mean, and the increment of a type of station."""
@@ -142,7 +144,7 @@ class _Process:
         variances = np.r_[[FREE] * (1 + sites.types.shape[1]), prior.slopes, [prior.likeness[0]] * len(self._pivots)]
         covariance = kernel_matrices([self._kernel], sites.xyz_km, sites.xyz_km)[0]
         covariance += (effects * variances) @ effects.T
-        noise = _noise_columns(sites) @ prior.noises + sites.sampling_variance / prior.deviation**2
+        noise = NOISE_SHARE * _noise_columns(sites) @ prior.noises + sites.sampling_variance / prior.deviation**2
         covariance[np.diag_indices(len(noise))] += noise + unresolved + LEAST_NOISE
         self._system = KrigingSystem(covariance)
 

@@ -1,6 +1,5 @@
 """The hybrid behind the recipe interface."""
 
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -87,7 +86,6 @@ class Hybrid(Recipe):
 
 def _joined(pieces: list[Any], order: np.ndarray) -> Any:
     """Alike dataclasses of arrays, joined along their places and put in this order."""
-    if is_dataclass(pieces[0]):
-        columns = ([getattr(piece, field.name) for piece in pieces] for field in fields(pieces[0]))
-        return type(pieces[0])(*(_joined(column, order) for column in columns))
-    return np.concatenate(pieces, axis=-1)[..., order]
+    if isinstance(pieces[0], np.ndarray):
+        return np.concatenate(pieces, axis=-1)[..., order]
+    return type(pieces[0])(*(_joined([getattr(piece, name) for piece in pieces], order) for name in vars(pieces[0])))

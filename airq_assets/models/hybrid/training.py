@@ -1,5 +1,6 @@
 """Fits the hybrid: the level, the ratio, then all that is learned from their errors at hidden stations."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -23,43 +24,35 @@ OFFSET_SHARE = 0.2
 SOURCE_TYPES = ("traffic", "industrial")
 LEAST_DOUBT = 0.02
 FEW_STATIONS = 4
+RESTLESSNESS_POWER = 0.7
+"""Under 1, since a station's daily noise tells only so much about its lasting error."""
 UNSEEN_VARIETY = 0.5
-"""How far, relatively, places differ from a lone station. Inner errors get this much more, over the locations."""
+"""How far, relatively, places differ from a lone station. Inner errors get this much more, over the stations."""
 
 
 def train(panel: Panel, predictors: Predictors) -> Model:
-    stations = panel.stations
+    stations, folds = panel.stations, Folds.of(panel.stations)
     offset = max(OFFSET_SHARE * np.nanmean(np.abs(panel.values)), 1e-3)
     means = station_means(stations, np.maximum(panel.values, 0) + offset)
     ratios = (panel.values + offset) / means - 1
     lasting, changing = LastingInputs.fit(stations, predictors), ChangingInputs.fit(panel, predictors)
     scores, features = lasting.at(stations, predictors, sum_exactly), len(lasting.features)
     covariance = RatioCovariance.fit(stations, ratios, scores.values[:features])
-
     types, mapped_level = _types(stations.station_type)
-    counts, folds = panel.seen.sum(axis=0), Folds.of(stations)
-    sampling_variance = means / 4 * covariance.noises * (1 / counts - 1 / len(panel.times))
-    restlessness = covariance.noises**0.7 / (covariance.noises**0.7).mean()
-    sites = Sites(
-        stations.xyz_km,
-        np.sqrt(means),
-        sampling_variance,
-        restlessness,
-        scores.values.T,
-        type_indicators(stations, types),
-    )
+    sites = _sites(panel, means, covariance.noises, scores, types)
     level, hidden_roots = fit_level(sites, folds.hidden)
 
+    # From here on, a row is a reading that was hidden in one round of the rehearsal.
     rounds = Rounds.draw(panel.seen, folds)
     time, fold, station = rounds.time[rounds.round], rounds.fold[rounds.round], rounds.station
     is_ordinary, group = rounds.is_ordinary[rounds.round], folds.block_fold[station]
+    has_readings = np.count_nonzero(rounds.is_known, axis=1)[rounds.round] > 0
     departures = _departures(changing, panel, rounds, predictors)
     own = Scores(*(array[:, None, rounds.round, station] for array in (departures.values, departures.unknown)))
     system = covariance.system(stations.xyz_km, scores.values, covariance.noises)
     kriged = rounds.kriged(system, np.concatenate([ratios[None, rounds.time], departures.values]))
     surprise, ratio, weights = own.values[:, 0] - kriged[1:], ratios[time, station], means[station] ** 2
-    has_readings = rounds.is_known.any(axis=1)[None, rounds.round]
-    slopes = ridge(surprise, ratio - kriged[0], weights * (is_ordinary & has_readings[0]) + 1e-12, group)
+    slopes = ridge(surprise, ratio - kriged[0], weights * (is_ordinary & has_readings) + 1e-12, group)
     mean = Mean(offset, level, slopes, ridge(own.values[:, 0], ratio, weights, group), Trees.none())
 
     increment = (sites.types @ level.increments)[station]
@@ -71,52 +64,66 @@ def train(panel: Panel, predictors: Predictors) -> Model:
         (kriged[0] - slopes @ kriged[1:])[None],
         closeness_among(stations, ~folds.hidden)[fold, station],
         closeness_among(stations, rounds.is_known)[None, rounds.round, station],
-        has_readings,
+        has_readings[None],
     )
     observed = panel.values[time, station]
     trees, estimate = _fit_trees(mean, parts, observed, is_ordinary, group)
 
-    errors = observed - estimate
     shifted = estimate + offset
-    errors += shifted * np.random.default_rng(0).normal(0, UNSEEN_VARIETY / len(stations), len(errors))
+    unseen = np.random.default_rng(0).normal(0, UNSEEN_VARIETY / len(stations), len(shifted))
+    errors = observed - estimate + shifted * unseen
     relative_error = np.sqrt((errors[is_ordinary] ** 2).sum() / (shifted[is_ordinary] ** 2).sum())
-    importance = _importance(level, scores.values)
+    importance = _importance(level, scores.values) / sites.roots.mean()
     # A few stations cannot show that a feature has no effect, so every feature then counts for something.
     unlearned = FEW_STATIONS / len(stations)
     doubt = Doubt(
-        LEAST_DOUBT + unlearned / np.sqrt(max(features, 1)) + 2 * importance / sites.roots.mean() / relative_error,
+        LEAST_DOUBT + unlearned / np.sqrt(max(features, 1)) + 2 * importance / relative_error,
         LEAST_DOUBT + np.abs(slopes) * surprise[:, is_ordinary].std(axis=1) / relative_error,
     )
     drivers = error_drivers(parts, shifted[None])[:, 0]
+    importance += unlearned * importance.max(initial=0)
     return Model(
-        lasting,
-        changing,
-        types,
-        mapped_level,
-        np.asarray(stations.station_id, str),
-        means,
-        covariance,
-        covariance.usual_noise + relative_error**2,
-        replace(mean, trees=trees),
-        doubt,
-        Spread.fit(errors / doubt.widening(parts).ravel(), drivers, USUAL_SLOPES, is_ordinary),
-        Applicability.fit(
-            scores.values[:features], importance + unlearned * importance.max(initial=0), folds.block_fold
-        ),
-        float(np.log(outlier_threshold(np.exp(remoteness(parts.closeness[0, is_ordinary]))))),
+        lasting=lasting,
+        changing=changing,
+        types=types,
+        mapped_level=mapped_level,
+        station_ids=np.asarray(stations.station_id, str),
+        station_means=means,
+        covariance=covariance,
+        newcomer_noise=covariance.usual_noise + relative_error**2,
+        mean=replace(mean, trees=trees),
+        doubt=doubt,
+        spread=Spread.fit(errors / doubt.widening(parts).ravel(), drivers, USUAL_SLOPES, is_ordinary),
+        applicability=Applicability.fit(scores.values[:features], importance, folds.block_fold),
+        supported_remoteness=float(np.log(outlier_threshold(np.exp(remoteness(parts.closeness[0, is_ordinary]))))),
     )
 
 
 def _types(station_type: np.ndarray | None) -> tuple[tuple[str, ...], str]:
     """The types that get an increment, and the name of the level that is left for the map."""
-    present = set(() if station_type is None else station_type)
-    sources = tuple(name for name in SOURCE_TYPES if name in present)
-    if "background" in present:
-        # Stations of unknown type may include kerbside ones.
-        return sources + ("unknown",) * bool(sources and "unknown" in present), "background"
-    if present > set(sources) > set():
-        return sources, "monitors not known to be traffic or industrial"
-    return (), " and ".join(sources) or "all monitors"
+    counts = Counter(() if station_type is None else station_type)
+    sources = tuple(name for name in SOURCE_TYPES if counts[name])
+    if not counts["background"] and not (sources and counts["unknown"]):
+        return (), " and ".join(sources) or "all monitors"
+    if not counts["unknown"]:
+        return sources, "background"
+    # Stations of unknown type may be kerbside ones, but one or two others cannot set a whole map's level.
+    if counts["background"] > FEW_STATIONS:
+        return (*sources, "unknown"), "background"
+    return sources, "monitors not known to be traffic or industrial"
+
+
+def _sites(panel: Panel, means: np.ndarray, noises: np.ndarray, scores: Scores, types: tuple[str, ...]) -> Sites:
+    sampling_variance = means / 4 * noises * (1 / panel.seen.sum(axis=0) - 1 / len(panel.times))
+    restlessness = noises**RESTLESSNESS_POWER
+    return Sites(
+        panel.stations.xyz_km,
+        np.sqrt(means),
+        sampling_variance,
+        restlessness / restlessness.mean(),
+        scores.values.T,
+        type_indicators(panel.stations, types),
+    )
 
 
 def _departures(changing: ChangingInputs, panel: Panel, rounds: Rounds, predictors: Predictors) -> Scores:
