@@ -147,11 +147,19 @@ class SourceTable(Settings):
     source: str
 
 
+class ModelRegions(Settings):
+    path: ConfigPath
+    name: str
+    """The attribute that names each shape's region. Shapes of one name make one region."""
+
+
 class Model(Settings):
     recipe: str = "hybrid"
     compare: tuple[str, ...] = ()
     layers: tuple[str, ...] | None = None
     train: Span | None = None
+    regions: ModelRegions | None = None
+    """For a recipe with a model per region. Without them, it clusters the stations."""
 
     @model_validator(mode="before")
     @classmethod
@@ -169,6 +177,8 @@ class Evaluation(Settings):
     left_out_sites: Annotated[int, Field(ge=1)] | Literal["all"] = 50
     fillers: tuple[str, ...] | Literal["all"] = ()
     """Filling methods to compare on each filled layer."""
+    sensors: tuple[str, str] | None = Field(None, exclude=True)
+    """Two layers to compare. It is left out of dumps, since the model's own scores do not depend on it."""
 
 
 class Exposure(Settings):

@@ -1,13 +1,14 @@
 """Every step of a region. Dagster's assets and their dependencies are built from these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Self
 
 from airq_assets.config import Config, load_config
 from airq_assets.errors import InputError
+from airq_assets.models import LAGGED
 from airq_assets.pipeline.catalogue import CatalogueStep
 from airq_assets.pipeline.collocation import CollocationStep
 from airq_assets.pipeline.day_scores import DayScoresStep, FoldModelsStep
@@ -20,6 +21,7 @@ from airq_assets.pipeline.layers import LayerStep
 from airq_assets.pipeline.maps import MapStep
 from airq_assets.pipeline.models import ModelStep
 from airq_assets.pipeline.report import ReportStep
+from airq_assets.pipeline.sensor_comparison import SensorComparisonStep
 from airq_assets.pipeline.stations import ReadingsStep, StationDaysStep
 from airq_assets.pipeline.step import Project, Step
 from airq_assets.pipeline.summaries import SummariesStep
@@ -70,15 +72,23 @@ class Pipeline:
         compared = [step.filler.layer for step in self.filled if config.evaluation.fillers]
         comparisons = [FillerComparisonStep(layer, self.layers, self.models) for layer in compared]
         self.maps = [MapStep(model) for model in self.models]
+        if config.model.recipe in LAGGED:
+            for step in (*self.maps, *self.day_scores):
+                step.needs = tuple(replace(n, reach_days=1) if n.step in usual.layers else n for n in step.needs)
+        sensors = {maps: SensorComparisonStep(maps, self.layers) for maps in self.maps if config.evaluation.sensors}
         self.summaries = SummariesStep(self.maps, self.evaluations)
         pairs = zip(self.evaluations, self.maps, strict=True)
-        self.reports = [ReportStep(scores, maps, self.summaries, self.layers, comparisons) for scores, maps in pairs]
+        self.reports = [
+            ReportStep(scores, maps, self.summaries, self.layers, comparisons, sensors.get(maps))
+            for scores, maps in pairs
+        ]
         self.exposure = exposure_steps(self.summaries, self.layers)
         self.warehouse = WarehouseStep(collocation, self.evaluations, self.day_scores, self.maps, self.exposure)
         self.steps: list[Step] = [
             *self.readings, self.stations, *self.layers, *(step.filler for step in self.filled), *self.filled, usual,
             collocation, *self.models, *self.evaluations, *(step.folds for step in self.day_scores), *self.day_scores,
-            *comparisons, *self.maps, self.summaries, *self.reports, CatalogueStep(self.summaries), *self.exposure,
+            *comparisons, *sensors.values(),
+            *self.maps, self.summaries, *self.reports, CatalogueStep(self.summaries), *self.exposure,
             self.warehouse,
         ]  # fmt: skip
 

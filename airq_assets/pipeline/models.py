@@ -15,8 +15,10 @@ from airq_assets.features.predictors import Feature
 from airq_assets.features.table import TablePredictors
 from airq_assets.models import RECIPES
 from airq_assets.models.recipe import Recipe
+from airq_assets.models.views import RegionalTable
 from airq_assets.pipeline.collocation import LAYERS_DIGEST, CollocationStep
 from airq_assets.pipeline.kinds import REFIT_SHARE, FittedStep
+from airq_assets.pipeline.model_regions import regions_settings, with_regions
 from airq_assets.pipeline.step import Need
 from airq_assets.store.atomic import atomic, remove
 from airq_assets.store.digests import row_hashes
@@ -54,7 +56,7 @@ class StoredModel:
 
     def training_data(self) -> tuple[pd.DataFrame, TablePredictors]:
         rows = self.training_rows()
-        return rows[READING_COLUMNS], TablePredictors(rows, self.features())
+        return rows[READING_COLUMNS], RegionalTable(rows, self.features())
 
     def features(self) -> list[Feature]:
         return [Feature(**feature) for feature in self._about()["features"]]
@@ -78,7 +80,7 @@ class ModelStep(FittedStep):
 
     def settings(self) -> object:
         layers = {step.key: step.role for step in self.collocation.usual.layers}
-        return self.config.model.recipe, self.config.model.train, layers
+        return self.config.model.recipe, self.config.model.train, layers, *regions_settings(self.config.model)
 
     def current(self) -> StoredModel:
         return self.version_named(self.pinned or self.state.name)
@@ -127,7 +129,7 @@ class ModelStep(FittedStep):
         features = usual.predictors(usual.state).features
         about = {"recipe": self.config.model.recipe, "features": [asdict(feature) for feature in features]}
         (folder / "model.json").write_text(json.dumps(about), encoding="utf-8")
-        rows.to_parquet(folder / "training.parquet", index=False)
+        with_regions(rows, self.config.model).to_parquet(folder / "training.parquet", index=False)
         recipe = model.recipe_class().fit(*model.training_data())
         (folder / "recipe").mkdir()
         recipe.save(folder / "recipe")

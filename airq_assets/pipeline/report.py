@@ -15,6 +15,7 @@ from airq_assets.pipeline.gapfill import FilledStep
 from airq_assets.pipeline.layers import LayerStep
 from airq_assets.pipeline.maps import MapStep
 from airq_assets.pipeline.piecewise import PiecewiseStep
+from airq_assets.pipeline.sensor_comparison import SensorComparisonStep
 from airq_assets.pipeline.step import Need, Outcomes, Step
 from airq_assets.pipeline.summaries import SummariesStep
 from airq_assets.products.summaries import Summary
@@ -43,10 +44,11 @@ class ReportStep(PiecewiseStep):
         summaries: SummariesStep,
         layers: Sequence[LayerStep],
         comparisons: Sequence[FillerComparisonStep],
+        sensors: SensorComparisonStep | None,
     ) -> None:
-        needs = [Need(step) for step in (scores, summaries, *comparisons)]
+        needs = [Need(step) for step in (scores, summaries, *comparisons, sensors) if step]
         super().__init__(scores.project, f"reports/{scores.pollutant}", needs)
-        self.comparisons = comparisons
+        self.comparisons, self.sensors = comparisons, sensors
         self.scores, self.maps, self.summaries, self.layers = scores, maps, summaries, layers
         self.pollutant = scores.pollutant
 
@@ -71,6 +73,7 @@ class ReportStep(PiecewiseStep):
         from airq_assets.evaluation.explanation import explain_sample
         from airq_assets.evaluation.metrics import score
         from airq_assets.products.report import ReportContent, write_report
+        from airq_assets.products.report.studies import with_studies
 
         model = self.scores.model.version_named(self.scores.facts()["model"])
         recipe, predictions = model.recipe(), pd.read_parquet(self.scores.predictions_file)
@@ -90,7 +93,8 @@ class ReportStep(PiecewiseStep):
             gapfill_comparison=self._compared("comparison"),
             gapfill_effect=self._compared(self.pollutant),
         )
-        write_report(self.folder, content)
+        sensors = self.sensors.read() if self.sensors else None
+        write_report(self.folder, with_studies(content, *model.training_data(), self.config.evaluation, sensors))
         files = [self.folder / name for name in ("index.html", "metrics.json", "cv_predictions.parquet")]
         return files, content.metrics.stations[["latitude", "longitude"]].to_numpy().tolist()
 

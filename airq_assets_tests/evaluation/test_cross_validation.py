@@ -6,7 +6,7 @@ from airq_assets.config import Evaluation
 from airq_assets.evaluation.cross_validation import FIRST_COLUMNS, cross_validate, predict_fold
 from airq_assets.evaluation.schemes import SCHEMES
 from airq_assets.evaluation.splits import make_folds
-from airq_assets.models import RECIPES
+from airq_assets.models import BASELINES, RECIPES
 from airq_assets_tests.evaluation.networks import PREDICTORS, network, predictors_of
 
 BANDS = ["predicted", "lower", "upper"]
@@ -23,8 +23,12 @@ def scrambled(table, rows, columns=("value",)):
     return table
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize("recipe", RECIPES.classes)
+def case(recipe, scheme):
+    is_quick = recipe in ("hybrid", *BASELINES) or scheme == "site"
+    return pytest.param(recipe, scheme, marks=() if is_quick else pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("recipe", "scheme"), [case(recipe, name) for recipe in RECIPES.classes for name in SCHEMES])
 def test_scrambling_a_held_out_fold_does_not_move_its_predictions(recipe, scheme):
     table = network(twins=3)
     fold = make_folds(table, scheme, Evaluation(folds=4))[0]
@@ -43,7 +47,8 @@ def test_forward_sees_the_day_but_no_later_reading_or_predictor(recipe):
     after = predict(scrambled(table, is_later, ["value", "column"]), recipe, fold)
     moved = (after[BANDS] - before[BANDS]).abs().max(axis=1)
     assert moved[~is_later[moved.index]].max() < 0.001
-    assert moved[is_later[moved.index]].mean() > 10
+    # Trees that take no readings move only with the scrambled predictor, and no further than training went.
+    assert moved[is_later[moved.index]].mean() > (10 if recipe in ("hybrid", *BASELINES) else 2)
 
 
 def test_every_reading_comes_back_once_for_each_scheme_repeat_and_method():

@@ -13,9 +13,14 @@ from airq_assets.spatial.places import Places
 from airq_assets_tests.models.network import Layers, bands, cells, coverage, days, monitors, predict_rows, width
 
 TRAINING, ELSEWHERE = monitors(80), monitors(60, seed=1)
+FOLLOWING_READINGS = ["hybrid", *BASELINES, "neural-convolution"]
+follows_readings = pytest.mark.parametrize("recipe", FOLLOWING_READINGS, indirect=True)
+owes_nothing_to_yesterday = pytest.mark.parametrize(
+    "recipe", [name for name in RECIPES.classes if name != "neural-convolution"], indirect=True
+)
 
 
-@pytest.fixture(scope="module", params=["hybrid", *BASELINES])
+@pytest.fixture(scope="module", params=list(RECIPES.classes))
 def recipe(request):
     return RECIPES.load(request.param)
 
@@ -56,6 +61,7 @@ def test_row_order_does_not_matter(recipe, model):
     np.testing.assert_allclose(bands(again)[:, ::-1], bands(predict_rows(model, ELSEWHERE, TRAINING)), atol=1e-3)
 
 
+@owes_nothing_to_yesterday
 def test_a_day_owes_nothing_to_other_days_or_places(model):
     readings = TRAINING.sample(frac=0.7, random_state=0)
     chosen = (ELSEWHERE["time"] == days(1, 7)[0]) & (ELSEWHERE["latitude"] > 46)
@@ -79,6 +85,7 @@ def test_the_surface_is_the_point_prediction(model):
         assert np.quantile(np.abs(surface[:, position] - points), 0.999, axis=1).max() < 0.02
 
 
+@follows_readings
 def test_an_episode_beyond_all_training_is_mapped(model):
     peak = 3 * TRAINING["value"].max()
     episode = monitors(80, 1, start=30)
@@ -88,6 +95,7 @@ def test_an_episode_beyond_all_training_is_mapped(model):
     )
 
 
+@follows_readings
 def test_a_day_without_readings_is_wider_and_unsupported(model):
     told, untold = (predict_rows(model, ELSEWHERE, readings) for readings in (TRAINING, TRAINING[:0]))
     assert_sound(untold)
@@ -101,6 +109,7 @@ def test_a_distant_place_is_unsupported(model):
     assert not model.predict(Places(np.array([55.0]), np.array([25.0])), days(1), TRAINING, Layers()).supported[0]
 
 
+@follows_readings
 def test_stations_that_were_not_in_the_fit_are_used(model):
     newcomers, later = monitors(60, 10, seed=2, start=40), monitors(30, 10, seed=1, start=40)
     told, untold = (predict_rows(model, later, readings).estimate for readings in (newcomers, newcomers[:0]))
@@ -122,6 +131,11 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("case", AWKWARD)
+@pytest.mark.parametrize(
+    "recipe",
+    [pytest.param(name, marks=() if name in ("hybrid", *BASELINES) else pytest.mark.slow) for name in RECIPES.classes],
+    indirect=True,
+)
 def test_awkward_networks_give_sound_maps(recipe, case):
     readings = AWKWARD[case]()
     prediction = recipe().fit(readings, Layers()).surface(days(2), readings, Layers())(cells(10, step=0.2))

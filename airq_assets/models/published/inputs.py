@@ -89,6 +89,6 @@ class Inputs:
 
 def _where_and_when(rows: Rows) -> dict[str, np.ndarray]:
     stamps = pd.DatetimeIndex(rows.times)
-    calendar = rows.times.astype("datetime64[D]").astype(int), stamps.dayofyear, stamps.dayofweek, stamps.hour
+    calendar = rows.times.astype("datetime64[D]").astype(int), stamps.day_of_year, stamps.day_of_week, stamps.hour
     fields = rows.places.latitude, rows.places.longitude, *(np.asarray(part)[:, None] for part in calendar)
     return {name: rows.pick(field.astype(np.float32)) for name, field in zip(POSITION + CALENDAR, fields, strict=True)}

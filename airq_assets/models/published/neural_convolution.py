@@ -22,7 +22,9 @@ CYCLES = ["season, sine", "season, cosine", "weekend"]
 BEFORE = ", the day before"
 OFFSET = 3.0
 """µg/m³, added so that ratios stay steady in clean air."""
-PENALTY = 3.0
+LEAST_VARIATION = 0.01
+"""A convolution that varies less than this is constant but for rounding."""
+PENALTY = 2.0
 """On the weights, over the number of stations: a small network of monitors is soon memorised."""
 
 
@@ -38,8 +40,10 @@ class TwoPasses(Learner):
     @classmethod
     def fit(cls, training: Training) -> Self:
         table = training.table
-        candidates = [*training.inputs.names, *POSITION, *CYCLES, LEVEL, *CONTRASTS, *DENSITIES]
-        columns = tuple(name for name in candidates if np.ptp(table[name].to_numpy()) > 1e-6 * table[name].abs().max())
+        columns = (
+            *(name for name in (*training.inputs.names, *POSITION) if table[name].max() > table[name].min()),
+            *(name for name in (*CYCLES, LEVEL, *CONTRASTS, *DENSITIES) if table[name].std() > LEAST_VARIATION),
+        )
         scalings = tuple(_scaling(table[name].to_numpy(float)) for name in columns)
         level, penalty = table[LEVEL].to_numpy(), PENALTY / len(np.unique(training.station))
         ratio, scores = (training.target + OFFSET) / level - 1, _scores(table, columns, scalings)
@@ -72,13 +76,15 @@ class NeuralConvolution(PublishedRecipe):
     def _columns(
         self, inputs: Inputs, rows: Rows, monitors: Monitors, usual: Monitors, predictors: Predictors
     ) -> dict[str, np.ndarray]:
-        lasting = usual.convolutions(rows, usual.times)
+        usual_means, usual_weights = usual.convolutions(rows, usual.times)
+        # A network of one location has no other monitor to go by.
+        usual_means = np.where(usual_weights[0] > 0.5, usual_means, max(usual.values.mean(), 0))
 
         def one_day(day: Rows) -> dict[str, np.ndarray]:
             means, weights = monitors.convolutions(day, day.times)
             # Where no other monitor reports, the stations' means stand in.
-            means = np.where(weights[0] > 0.5, means, lasting[0]) + OFFSET
-            weights = np.where(weights[0] > 0.5, weights, lasting[1])
+            means = np.where(weights[0] > 0.5, means, usual_means) + OFFSET
+            weights = np.where(weights[0] > 0.5, weights, usual_weights)
             columns = inputs.columns(day, predictors)
             turn = columns["day of year"] * (2 * np.pi / 365.25)
             columns |= dict(zip(CYCLES, (np.sin(turn), np.cos(turn), 1.0 * (columns["day of week"] > 4)), strict=True))
