@@ -31,6 +31,8 @@ class Times:
     """datetime64[s], as written. Hour 24 is the next day's midnight."""
     offset_minutes: np.ndarray
     """The clock less UTC. NaN where no zone is stated."""
+    midnights: frozenset[int] = frozenset()
+    """How midnight is written: as hour 0, hour 24, both or neither."""
 
 
 def parse_times(
@@ -55,7 +57,9 @@ def parse_times(
     clock = np.array([_clock(stamp, order) for stamp in matches], "datetime64[s]")
     if np.isnat(clock).any():
         raise cell_error(table, column, np.isnat(clock)[codes], "is not a date and time that exists")
-    return Times(clock[codes], np.array([_offset(stamp) for stamp in matches], np.float32)[codes])
+    at_midnight = (matches[at] for at in np.flatnonzero(clock == clock.astype("datetime64[D]")))
+    midnights = frozenset(24 if stamp["hour"] == "24" else 0 for stamp in at_midnight)
+    return Times(clock[codes], np.array([_offset(stamp) for stamp in matches], np.float32)[codes], midnights)
 
 
 def parse_dates(

@@ -10,30 +10,15 @@ from airq_assets.config import POLLUTANTS, Settings, Timezone
 from airq_assets.errors import InputError
 from airq_assets.sources.stations.clocks import in_utc
 from airq_assets.sources.stations.daily_means import build_marts
-from airq_assets.sources.stations.formats import STATION_FORMATS
-from airq_assets.sources.stations.formats.recognition import Glimpse
-from airq_assets.sources.stations.loading import load, recognise
+from airq_assets.sources.stations.loading import load
 from airq_assets.sources.stations.readings import write_readings
 from airq_assets.sources.stations.settings import FileSettings
 
-__all__ = ["STATION_FORMATS", "inspect_stations", "is_station_file"]
-
 COLUMNS = ["station_id", "latitude", "longitude", "date", "pollutant", "value", "hours"]
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
 
 
 class _Zone(Settings):
     timezone: Timezone | None
-
-
-def is_station_file(path: Path) -> bool:
-    """True for any table, so that a faulty one gets the station reader's message."""
-    if _TABLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes[-2:]}:
-        return True
-    try:
-        return recognise(Glimpse(path)) is not None
-    except InputError:
-        return False
 
 
 def inspect_stations(

@@ -10,21 +10,25 @@ from airq_assets.errors import InputError
 from airq_assets.sources.stations import clocks, sites
 from airq_assets.sources.stations.formats import STATION_FORMATS, airnow
 from airq_assets.sources.stations.formats.recognition import Glimpse
-from airq_assets.sources.stations.parsed import joined, relabelled, rows
+from airq_assets.sources.stations.parsed import UNKNOWN_PERIOD, joined, relabelled, rows
 from airq_assets.sources.stations.settings import FileSettings
 from airq_assets.sources.stations.units import MICROGRAMS, MICROGRAMS_AT_FREEZING, MIXING_RATIOS, known_unit
 
 _SITE_LIST_COLUMNS = ("Sampling Point Id", "监测点编码")
 
 
-def recognise(glimpse: Glimpse) -> str | None:
-    return next((name for name, module in STATION_FORMATS.items() if resolve_name(module).matches(glimpse)), None)
+def _recognise(path: Path) -> str:
+    if airnow.is_site_list(glimpse := Glimpse(path)) or any(map(glimpse.has_columns, _SITE_LIST_COLUMNS)):
+        raise InputError(f"{path}: lists stations, but has no readings. Give it as `sites` (--sites)")
+    if glimpse.has_columns("ParquetFileUrl"):
+        raise InputError(f"{path}: lists the addresses of the EEA's files, but has no readings. Download those files")
+    return next((name for name, module in STATION_FORMATS.items() if resolve_name(module).matches(glimpse)), "plain")
 
 
 def load(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
     """In the form of `parsed`, with every stamp at the start of a known period."""
     where = str(settings.path)
-    frame = joined([_read(path, settings, pollutants) for path in paths])
+    frame = _read_all(paths, settings, pollutants)
     if settings.timezone:
         frame = clocks.with_zone(frame, settings.timezone, where)
     frame = sites.with_filled_positions(clocks.with_periods(frame, where))
@@ -37,10 +41,25 @@ def load(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str
     return frame
 
 
-def _read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
-    if airnow.is_site_list(glimpse := Glimpse(path)) or any(map(glimpse.has_columns, _SITE_LIST_COLUMNS)):
-        raise InputError(f"{path}: lists stations, but has no readings. Give it as `sites` (--sites)")
-    name = settings.format or recognise(glimpse) or "plain"
+def _read_all(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+    frames, plain_by_is_end = [], {}
+    usual_minutes = 60 if settings.period == "hour" else UNKNOWN_PERIOD
+    for path in paths:
+        recognised = _recognise(path)
+        name = settings.format or recognised
+        frames.append(frame := _read(path, name, settings, pollutants))
+        if name == "plain" and len(frame) and frame["minutes"].iloc[0] == usual_minutes:
+            plain_by_is_end[frame["is_end"].iloc[0]] = path
+    # A file that stops short of hour 24 does not show that its hours are numbered from 1.
+    if settings.stamp is None and len(plain_by_is_end) > 1:
+        raise InputError(
+            f"{plain_by_is_end[True]}: its stamps end their period, but those of {plain_by_is_end[False]} do not "
+            "show it. Set `stamp`, or give each kind of file its own [[stations]] table"
+        )
+    return joined(frames)
+
+
+def _read(path: Path, name: str, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
     frame = resolve_name(STATION_FORMATS[name]).read(path, settings, pollutants)
     frame = rows(frame, frame["pollutant"].isin(pollutants))
     for pollutant in pollutants:

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import pandas as pd
 import pytest
 
 from airq_assets.errors import InputError
@@ -25,6 +26,8 @@ def plain(columns, cells):
         (plain("time,no2", "2023-07-02 09:00,5"), {"stamp": "end", "units": "ppb"}, "02 07:00", 60, "ppb"),
         (plain("time,NO2 (ppb),no2_aqi", "2023-07-02T09:00+02:00,5,80"), {}, "02 07:00", 60, "ppb"),
         (plain("date,no2", "2023-07-02,5"), {"timezone": "UTC", "stamp": "end"}, "01 23:00", 1440, "ug/m3"),
+        (plain("date,hour,no2", "2023-07-02,24,5"), {"period": "hour"}, "02 22:00", 60, "ug/m3"),
+        (plain("date,no2", "2023-07-02 24:00,5"), {}, "01 23:00", 1440, "ug/m3"),
         (plain("date,hour,no2", "02/07/2023,9,5"), {"date_order": "day-first"}, "02 08:00", 60, "ug/m3"),
         (plain("time_utc,parameter,value,unit", "2023-07-02 09:00,NO2,5,ppm"), {}, "02 09:00", 60, "ppm"),
         (
@@ -80,6 +83,7 @@ GOOD = plain("date,no2", "2023-07-02,5")
         (["station_id,date,no2\n007,2023-07-02,5\n"], "no coordinates"),
         ([plain("time,no2", "2023-07-01 12:00,5") + "007,50,14.5,2023-07-02 12:00,6\n"], "`period`"),
         ([EXPORT.format("Daily Max 1-hour NO2") + "07/02/2023,AQS,7,1,5,ppb,24,42602,50,14.5\n"], "not a daily mean"),
+        ([plain("time,no2", "2023-07-02 00:00,5") + "007,50,14.5,2023-07-02 24:00,6\n"], "hour 24. Set `stamp`"),
         (["<html><body>Sign in</body></html>"], "web page"),
     ],
 )
@@ -106,3 +110,55 @@ def test_the_repeated_hour_of_autumn_is_two_hours(tmp_path, sources):
     (tmp_path / "a.csv").write_text(plain("time,no2", "2023-10-29 02:00,5") + "007,50,14.5,2023-10-29 02:00,6\n")
     (source,) = sources({"source": "file", "path": "a.csv", "timezone": "Europe/Prague"})
     assert list(source.read(date(2023, 10, 29)).data["start"].dt.hour) == [0, 1]
+
+
+@pytest.mark.parametrize(("columns", "stamp"), [("date,hour", "{},{}"), ("time", "{} {:02}:00")])
+def test_hours_from_1_to_24_end_their_period(tmp_path, sources, columns, stamp):
+    def write(day, hours):
+        rows = [f"007,50,14.5,{stamp.format(day, hour)},{hour}" for hour in range(1, hours + 1)]
+        (tmp_path / f"{day}.csv").write_text("\n".join([f"{HEADER},{columns},no2", *rows]))
+
+    write(DAY, 24)
+    (source,) = sources({"source": "file", "path": "*.csv"}, timezone="UTC")
+    readings = source.read(DAY).data
+    assert list(readings["start"].dt.hour + 1) == list(readings["value"]) == list(range(1, 25))
+    write("2023-07-03", 9)
+    with pytest.raises(InputError, match=r"2023-07-03\.csv do not show it\. Set `stamp`"):
+        source.read(DAY)
+
+
+def thai_workbook(folder, name, header, units, dates):
+    rows = [[day, 100 * hour, 0.5, hour if hour != 3 else "-"] for day in dates for hour in range(1, 25)]
+    table = pd.DataFrame([["วัน/เดือน/ปี", "ชั่วโมง", *header], ["", "", *units], *rows])
+    table.to_excel(folder / name, header=False, index=False)
+    (folder / "sites.csv").write_text(f"{HEADER}\n35t,50,14.5\n")
+    return {"source": "file", "path": name, "sites": "sites.csv"}
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "units", "pollutant", "unit"),
+    [
+        ("35t(2009).xlsx", ["CO", "NO2"], ["at 3 m (ppm)", "at 3 m (ppb)"], "no2", "ppb"),
+        ("35t(2009).xlsx", ["PM10", "PM2.5"], ["", "(มคก./ลบ.ม.)"], "pm25", "ug/m3"),
+        ("PM2.5(2009).xlsx", ["note", "35T"], ["", ""], "pm25", "ug/m3"),
+    ],
+)
+def test_thai_hourly_workbooks(tmp_path, sources, name, header, units, pollutant, unit):
+    table = thai_workbook(tmp_path, name, header, units, [90701, 90702, 90703])
+    (source,) = sources(table, timezone="Asia/Bangkok", pollutants=("no2", "pm25"))
+    readings = source.read(date(2009, 7, 2)).data
+    assert list(readings["value"]) == [1, 2, *range(4, 25)]
+    assert readings.loc[0, ["start", "pollutant", "unit"]].tolist() == [
+        pd.Timestamp("2009-07-01 17:00"),
+        pollutant,
+        unit,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("dates", "message"), [([610702], "may be Buddhist"), ([10718, 20718], "do not run as YYMMDD")]
+)
+def test_ambiguous_thai_dates_are_refused(tmp_path, sources, dates, message):
+    (source,) = sources(thai_workbook(tmp_path, "35t.xlsx", ["CO", "NO2"], ["", ""], dates))
+    with pytest.raises(InputError, match=message):
+        source.read(DAY)

@@ -79,6 +79,10 @@ def test_replies(folder):
     latest = read(folder, "air4thai_latest.json").query("flag == ''")
     assert latest[["station_id", "pollutant", "value"]].to_numpy().tolist() == [["119t", "no2", 0]]
     assert list(read(folder, "openaq_v3_hours.json")["value"]) == [6, 7.5]
+    recorded = read(folder, "openaq_v3_measurements_full_page.yml")
+    start = recorded["start"] - pd.to_timedelta(recorded["offset_minutes"].astype(float), "min")
+    assert list(recorded["minutes"]) == [30] * 5
+    assert recorded["value"][start.dt.floor("h") == "2023-03-01 06:00"].mean() == pytest.approx(1.01)
 
 
 def test_inspect_keeps_stations_without_coordinates(folder):

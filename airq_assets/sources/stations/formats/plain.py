@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -122,16 +123,15 @@ def _periods(table: pd.DataFrame, settings: FileSettings) -> dict[str, Any]:
     minutes: Any = {"hour": 60, "day": DAY_MINUTES, None: UNKNOWN_PERIOD}[settings.period]
     is_end = settings.stamp == "end"
     if utc and not _is_clock_only(table, utc):
-        stated = times(utc)
-        stamps = Times(stated.clock, np.nan_to_num(stated.offset_minutes))
+        stamps = _as_utc(times(utc))
     elif "time" in table and hour != "time" and not _is_clock_only(table, "time"):
         stamps = times("time")
     elif "date" in table and (clock := utc or hour):
         stamps = times("date", _with_clock(table, clock))
-        stamps = Times(stamps.clock, np.nan_to_num(stamps.offset_minutes)) if utc else stamps
+        stamps = _as_utc(stamps) if utc else stamps
         is_end |= settings.stamp is None and plain_name(clock) == "hourending"
     elif start and end and not _is_clock_only(table, start):
-        stamps, is_end = times(start), False
+        stamps, is_end = replace(times(start), midnights=frozenset()), False
         ends = times(end)
         jump = np.nan_to_num(ends.offset_minutes - stamps.offset_minutes).astype("timedelta64[m]")
         is_one_date = (ends.clock == stamps.clock) & (ends.clock == ends.clock.astype("datetime64[D]"))
@@ -139,12 +139,21 @@ def _periods(table: pd.DataFrame, settings: FileSettings) -> dict[str, Any]:
     elif "date" in table:
         stamps = times("date", _with_clock(table, start) if start and _is_clock_only(table, start) else table)
         if (stamps.clock == stamps.clock.astype("datetime64[D]")).all() and settings.period != "hour":
-            minutes, is_end = DAY_MINUTES, False
+            minutes, is_end = DAY_MINUTES, is_end and 24 in stamps.midnights
     else:
         stamps = times(start or end or require_column(table, "time"))
         is_end |= settings.stamp is None and start is None
+    if settings.stamp is None and not is_end and 24 in stamps.midnights:
+        if 0 in stamps.midnights:
+            raise InputError(f"{table.attrs['path']}: has both hour 0 and hour 24. Set `stamp` to start or end")
+        # Hour 24 of a date can only end one of its periods.
+        is_end = True
     offsets = pd.Categorical(stamps.offset_minutes)
     return {"start": stamps.clock, "offset_minutes": offsets, "minutes": minutes, "is_end": is_end}
+
+
+def _as_utc(stamps: Times) -> Times:
+    return replace(stamps, offset_minutes=np.nan_to_num(stamps.offset_minutes))
 
 
 def _is_clock_only(table: pd.DataFrame, column: str) -> bool:

@@ -6,10 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
+
 from airq_assets.errors import InputError
 from airq_assets.tables import files, plain_name
 
 T = TypeVar("T")
+_RECORDING = "http_interactions:"
+"""How a reply begins that the vcr libraries of R and Ruby saved as YAML."""
 
 
 class Glimpse:
@@ -24,9 +28,13 @@ class Glimpse:
     def _is_text(self) -> bool:
         return files.file_kind(self.path) not in ("parquet", "workbook")
 
+    @property
+    def _is_reply(self) -> bool:
+        return self._beginning.startswith(("{", _RECORDING))
+
     @cached_property
     def rows(self) -> files.Rows:
-        return [] if self._beginning.startswith("{") else files.top_rows(self.path)
+        return [] if self._is_reply else files.top_rows(self.path)
 
     @cached_property
     def headers(self) -> list[set[str]]:
@@ -38,12 +46,16 @@ class Glimpse:
         return any(wanted <= header for header in self.headers)
 
     def has_keys(self, *keys: str) -> bool:
-        return self._beginning.startswith("{") and all(f'"{key}"' in self._beginning for key in keys)
+        return self._is_reply and all(f'"{key}"' in self._beginning for key in keys)
 
 
 def read_json(path: Path, interpret: Callable[[Any], T]) -> T:
     with files.explained(path), files.open_bytes(path) as file:
         try:
-            return interpret(json.load(file))
-        except (ValueError, LookupError, TypeError) as error:
+            content = file.read()
+            if content.startswith(_RECORDING.encode()):
+                (exchange,) = yaml.safe_load(content)["http_interactions"]
+                content = exchange["response"]["body"]["string"]
+            return interpret(json.loads(content))
+        except (ValueError, LookupError, TypeError, yaml.YAMLError) as error:
             raise InputError(f"{path}: not a whole reply in the provider's layout ({error!r})") from None
