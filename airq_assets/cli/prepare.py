@@ -1,6 +1,5 @@
 """Commands that come before a first run."""
 
-import os
 import shutil
 import sys
 import tomllib
@@ -17,6 +16,7 @@ from airq_assets.errors import InputError
 if TYPE_CHECKING:
     from airq_assets.pipeline.outlook import RunOutlook
 
+FIRST_YEAR = 1980
 FIRST_PERIOD = timedelta(90)
 """Enough days to fit on, and few enough to fetch in an evening."""
 
@@ -34,9 +34,9 @@ def init(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The config to write.")] = Path("airq.toml"),
 ) -> None:
     """Write a commented airq.toml with live sources that suit a place."""
-    from airq_assets.config import Region, config_from
+    from airq_assets.config import POLLUTANTS, Region, Span, config_from
     from airq_assets.sources.starter import starter_config
-    from airq_assets.spatial.region import map_grid, region_bounds
+    from airq_assets.spatial.region import map_grid
     from airq_assets.store.atomic import atomic
 
     if (bbox is None) == (boundary is None):
@@ -44,20 +44,24 @@ def init(
     if out.exists():
         raise InputError(f"{out} exists already, and is left as it is. Choose another file with --out")
     extent = {"bbox": None if bbox is None else numbers(bbox, "--bbox", "W,S,E,N"), "boundary": boundary}
-    bounds = region_bounds(Region.parse(extent | {"resolution": 1, "timezone": "UTC"}, "airq init", Path.cwd()))
+    region = Region.parse(extent | {"resolution": 1, "timezone": "UTC"}, "airq init", Path.cwd())
+    if any(day.year < FIRST_YEAR for day in (start, end) if day):
+        raise InputError(f"--start and --end cannot be before {FIRST_YEAR}, when the live sources begin")
     folder, last = out.absolute().parent, end.date() if end else None
+    first = start.date() if start else min(last or date.max, date.today()) - FIRST_PERIOD
+    period = Span.parse({"start": first, "end": last}, "airq init", folder)
     names = [name.strip().lower().replace(".", "") for listed in pollutant for name in listed.split(",")]
-    text = starter_config(
-        boundary.stem if boundary else folder.name or "region",
-        list(dict.fromkeys(names)),
-        bounds,
-        Path(os.path.relpath(boundary, folder)).as_posix() if boundary else None,
-        start.date() if start else (last or date.today()) - FIRST_PERIOD,
-        last,
-    )
-    map_grid(config_from(tomllib.loads(text), out).region)
+    if unknown := set(names) - set(POLLUTANTS):
+        raise InputError(f"--pollutant: unknown pollutant '{min(unknown)}'. Choose from: {', '.join(POLLUTANTS)}")
+    title = boundary.stem if boundary else folder.name or "region"
+    text = starter_config(title, list(dict.fromkeys(names)), region, period, folder)
+    config = config_from(tomllib.loads(text), out)
+    # A relative boundary cannot be opened through a folder that does not exist yet.
+    map_grid(config.region.model_copy(update={"boundary": region.boundary}))
     with atomic(out) as partial:
         partial.write_text(text, encoding="utf-8")
+    if config.stations[0].source == "file":
+        console.print(f"No live feed has monitors for this place and period. Name your own files in {out}.")
     console.print(f"Wrote {out}. Next: airq check {out}")
 
 
@@ -86,13 +90,11 @@ def _print_sources(outlook: "RunOutlook") -> None:
     for where, size in outlook.download_bytes.items():
         console.print(f"  {where}: works" + (f", about {decimal(size)} to download" if size else ""))
     for where, census in outlook.stations.items():
-        if census is None:
-            console.print(f"  {where}: its stations are known only once the data is downloaded")
-        elif census.empty:
-            console.print(f"  {where}: no station in the region and period", style="yellow")
-        else:
-            for row in census.itertuples():
-                console.print(f"  {where}: {row.stations:,} {row.pollutant} stations in {row.year}")
+        for row in census.itertuples():
+            count = f"{row.stations:,} {row.pollutant} stations in {row.year}"
+            console.print(f"  {where}: {count}", style=None if row.stations else "yellow")
+    for where, cause in outlook.uncounted.items():
+        console.print(f"  {where}: its stations could not be counted. {cause}", style="yellow")
     if outlook.late:
         late = ", ".join(f"{where} (about {days:g} days late)" for where, days in outlook.late.items())
         console.print(f"Yesterday's map will lack {late}. It is provisional, and is remade when they arrive.")

@@ -1,8 +1,10 @@
 """HTTP for every provider: time-outs, bounded retries, whole downloads, and credentials that stay with their host."""
 
 import json
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from time import sleep
@@ -14,11 +16,38 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 from airq_assets.errors import FetchError, InputError
 from airq_assets.store.atomic import atomic
 
-ATTEMPTS = 5
-TIMEOUT = httpx.Timeout(120, connect=20)
-LONGEST_WAIT_SECONDS = 3600
-
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Patience:
+    attempts: int = 5
+    connect_seconds: float = 20
+    longest_silence_seconds: float = 600
+    """Caps the time-out that suits each provider."""
+    longest_wait_seconds: float = 3600
+
+    def timeouts(self, silence_seconds: float) -> tuple[float, float]:
+        return self.connect_seconds, min(silence_seconds, self.longest_silence_seconds)
+
+
+patience = Patience()
+SILENCE_SECONDS = 120
+
+
+@contextmanager
+def impatiently() -> Iterator[None]:
+    """For a user who is waiting: every client of this process gives up soon."""
+    global patience
+    usual, patience = patience, Patience(2, connect_seconds=5, longest_silence_seconds=20, longest_wait_seconds=10)
+    try:
+        yield
+    finally:
+        patience = usual
+
+
+class UnreachableError(FetchError):
+    """The service as a whole gave no answer."""
 
 
 class AbsentError(FetchError):
@@ -46,8 +75,12 @@ class Client:
         self._credentials = credentials or {}
         self._account_help = account_help
         self._pause_seconds = 0.0
+        connect, silence = patience.timeouts(SILENCE_SECONDS)
         self._client = httpx.Client(
-            base_url=base_url, timeout=TIMEOUT, follow_redirects=True, event_hooks={"request": [self._sign]}
+            base_url=base_url,
+            timeout=httpx.Timeout(silence, connect=connect),
+            follow_redirects=True,
+            event_hooks={"request": [self._sign]},
         )
 
     def __enter__(self) -> Self:
@@ -104,7 +137,7 @@ class Client:
 
         retrying = Retrying(
             sleep=sleep,
-            stop=stop_after_attempt(ATTEMPTS),
+            stop=stop_after_attempt(patience.attempts),
             wait=_wait,
             retry=retry_if_exception_type(_PassingError),
             reraise=True,
@@ -112,13 +145,13 @@ class Client:
         try:
             return retrying(attempt)
         except _PassingError as error:
-            raise FetchError(f"{error}, after {ATTEMPTS} attempts") from None
+            raise FetchError(f"{error}, after {patience.attempts} attempts") from None
 
     def _check_status(self, response: httpx.Response) -> None:
         status, wait = response.status_code, _asked_wait(response.headers)
         if response.is_success:
             if response.headers.get("x-ratelimit-remaining") == "0":
-                self._pause_seconds = min(wait or 0, LONGEST_WAIT_SECONDS)
+                self._pause_seconds = min(wait or 0, patience.longest_wait_seconds)
             return
         problem = f"{self._name(response.url)} answered {status} {httpx.codes.get_reason_phrase(status)}"
         if status in (401, 403) and self._credentials:
@@ -127,8 +160,8 @@ class Client:
             raise AbsentError(problem)
         if status not in (408, 429) and status < 500:
             raise FetchError(problem)
-        if wait is not None and wait > LONGEST_WAIT_SECONDS:
-            raise FetchError(f"{problem}, and asks for a wait of {wait / 3600:.1f} hours")
+        if wait is not None and wait > patience.longest_wait_seconds:
+            raise FetchError(f"{problem}, and asks for a wait of {timedelta(seconds=round(wait))}")
         raise _PassingError(problem, wait if status in (429, 503) else None)
 
     def _sign(self, request: httpx.Request) -> None:

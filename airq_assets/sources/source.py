@@ -10,6 +10,8 @@ from typing import ClassVar, Generic, TypeVar
 from airq_assets.config import Config, Settings
 
 Data = TypeVar("Data")
+Suggestion = tuple[str, dict[str, object]]
+"""For `airq init`: a comment, and a source's table."""
 
 
 @dataclass(frozen=True)

@@ -118,11 +118,15 @@ def top_rows(path: Path) -> Rows:
         return [row for mark in SEPARATORS for row in split_lines([line for line in lines if mark in line], mark)]
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
+def read_parquet(
+    path: Path, columns: Sequence[str] | None = None, filters: Sequence[tuple[str, str, object]] = ()
+) -> pd.DataFrame:
     schema = pyarrow.parquet.read_schema(path)
     texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
     with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
-        table = file.read([name for name in schema.names if not name.startswith("__index_level_")])
+        table = file.read(columns or [name for name in schema.names if not name.startswith("__index_level_")])
+    if filters:
+        table = table.filter(pyarrow.parquet.filters_to_expression(filters))
     for position, field in enumerate(table.schema):
         if pa.types.is_decimal(field.type):
             # Through text, since a direct cast can miss the nearest float.

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from airq_assets.errors import FetchError, InputError
-from airq_assets.sources.http import ATTEMPTS, Client
+from airq_assets.sources.http import Client, patience
 from airq_assets_tests.loopback import Loopback, Reply, server, waits  # noqa: F401
 
 # ruff: noqa: F811
@@ -20,9 +20,9 @@ def test_retries_wait_as_long_as_the_provider_asks(server, waits):
 @pytest.mark.parametrize(
     ("reply", "attempts"),
     [
-        (Reply(gzip.compress(b"data"), is_cut=True), ATTEMPTS),
-        (Reply(gzip.compress(b"data")[:-5]), ATTEMPTS),
-        (Reply(status=500), ATTEMPTS),
+        (Reply(gzip.compress(b"data"), is_cut=True), patience.attempts),
+        (Reply(gzip.compress(b"data")[:-5]), patience.attempts),
+        (Reply(status=500), patience.attempts),
         (Reply("<!DOCTYPE html><title>Sign in</title>"), 1),
     ],
 )

@@ -27,13 +27,14 @@ class PatientSession(requests.Session):
         statuses = TURNED_AWAY if is_job else PASSING_STATUSES
         retrying = Retrying(
             sleep=http.sleep,
-            stop=stop_after_attempt(http.ATTEMPTS),
+            stop=stop_after_attempt(http.patience.attempts),
             wait=_wait,
             retry=retry_if_exception_type(() if is_job else PASSING_FAULTS)
             | retry_if_result(lambda response: response.status_code in statuses),
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
-        return retrying(super().request, method, url, *arguments, **options | {"timeout": self._timeout_seconds})
+        timeouts = http.patience.timeouts(self._timeout_seconds)
+        return retrying(super().request, method, url, *arguments, **options | {"timeout": timeouts})
 
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
         """A redirect to another host gets no credentials."""
@@ -44,4 +45,5 @@ class PatientSession(requests.Session):
 
 def _wait(state: RetryCallState) -> float:
     asked = state.outcome.result().headers.get("Retry-After") if state.outcome and not state.outcome.failed else None
-    return min(Retry().parse_retry_after(asked), http.LONGEST_WAIT_SECONDS) if asked else 2.0**state.attempt_number
+    seconds = Retry().parse_retry_after(asked) if asked else 2.0**state.attempt_number
+    return min(seconds, http.patience.longest_wait_seconds)

@@ -1,5 +1,6 @@
 """The `airnow` source of readings."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -36,11 +37,38 @@ class AirNow(LiveSource):
         return [day]
 
     def fetch(self, days: Sequence[date]) -> "pd.DataFrame":
-        from airq_assets.sources.http import AbsentError, Client
-        from airq_assets.sources.stations.formats.airnow import read_observations
         from airq_assets.sources.stations.parsed import joined
+        from airq_assets.tables.cells import map_text
 
         (day,) = days
+        frames = self._read(self._hours(day))
+        if self.is_final(day) and len(frames) < self.config.period.min_hours:
+            raise FetchError(f"{self.where}: AirNow has only {len(frames)} of the 24 hourly files of {day}")
+        frame = joined(frames)
+        # Without its country code, a US site has its AQS id, whichever of the two feeds has it that day.
+        return frame.assign(station_id=map_text(frame["station_id"], lambda name: re.sub(r"^840(?=\d{9}$)", "", name)))
+
+    def probe(self, days: Sequence[date]) -> int:
+        from airq_assets.sources.http import Client
+
+        with Client("AirNow", self.settings.url) as client:
+            size = int(client.head(_address(self._sample(days)[0])).get("content-length", 0))
+        return 24 * size * len(days)
+
+    def stations_of(self, days: Sequence[date]) -> "pd.DataFrame":
+        """Those that reported in two hours of one day."""
+        from airq_assets.sources.stations.parsed import joined
+
+        return joined(self._read(self._sample(days)))
+
+    def _sample(self, days: Sequence[date]) -> list[datetime]:
+        return self._hours(min(days[0], self.config.region.today() - timedelta(2)))[8::12]
+
+    def _read(self, hours: Sequence[datetime]) -> list["pd.DataFrame"]:
+        """The hours that AirNow has a file for."""
+        from airq_assets.sources.http import AbsentError, Client
+        from airq_assets.sources.stations.formats.airnow import read_observations
+
         with TemporaryDirectory(prefix="airq-") as folder, Client("AirNow", self.settings.url) as client:
 
             def read_hour(hour: datetime) -> "pd.DataFrame | None":
@@ -51,18 +79,7 @@ class AirNow(LiveSource):
                     return None
                 return read_observations(path, self.config.pollutants)
 
-            frames = [frame for frame in concurrently(read_hour, self._hours(day)) if frame is not None]
-        if self.is_final(day) and len(frames) < self.config.period.min_hours:
-            raise FetchError(f"{self.where}: AirNow has only {len(frames)} of the 24 hourly files of {day}")
-        return joined(frames)
-
-    def probe(self, days: Sequence[date]) -> int:
-        from airq_assets.sources.http import Client
-
-        day = min(days[0], self.config.region.today() - timedelta(2))
-        with Client("AirNow", self.settings.url) as client:
-            size = int(client.head(_address(self._hours(day)[0])).get("content-length", 0))
-        return 24 * size * len(days)
+            return [frame for frame in concurrently(read_hour, hours) if frame is not None]
 
     def _hours(self, day: date) -> list[datetime]:
         """The whole UTC hours that start in the local day."""

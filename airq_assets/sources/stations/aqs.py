@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from airq_assets.config import Settings
@@ -20,7 +21,7 @@ class AQSSettings(Settings):
     url: str = "https://aqs.epa.gov/aqsweb/airdata"
 
 
-def _complete_from(year: int) -> date:
+def complete_from(year: int) -> date:
     """The files are rebuilt in June and December."""
     return date(year + 1, 7, 15)
 
@@ -35,7 +36,7 @@ class AQS(LiveSource):
 
     def is_final(self, day: date) -> bool:
         paths = [self.downloads / name for name in self._names(day.year)]
-        return all(path.exists() and fetched_on(path) >= _complete_from(day.year) for path in paths)
+        return all(path.exists() and fetched_on(path) >= complete_from(day.year) for path in paths)
 
     def batch_of(self, day: date, prepared: Sequence[date]) -> list[date]:
         return [other for other in prepared if other.year == day.year]
@@ -67,9 +68,25 @@ class AQS(LiveSource):
                 try:
                     size += sum(int(client.head(name).get("content-length", 0)) for name in self._names(year))
                 except AbsentError:
-                    if date.today() >= _complete_from(year):
+                    if date.today() >= complete_from(year):
                         raise
         return size
+
+    def stations_of(self, days: Sequence[date]) -> "pd.DataFrame":
+        """Those in the year's summary of every monitor."""
+        from airq_assets.sources.http import AbsentError, Client
+        from airq_assets.sources.stations.formats import aqs
+        from airq_assets.sources.stations.parsed import joined
+
+        name = f"annual_conc_by_monitor_{days[0].year}.zip"
+        with TemporaryDirectory(prefix="airq-") as folder, Client("AQS", self.settings.url) as client:
+            try:
+                client.download(name, Path(folder, name), verify_zip)
+            except AbsentError:
+                if date.today() >= complete_from(days[0].year):
+                    raise
+                return joined([])
+            return aqs.read_monitors(Path(folder, name), self.config.pollutants)
 
     @property
     def _is_hourly(self) -> bool:
@@ -86,13 +103,13 @@ class AQS(LiveSource):
         from airq_assets.sources.http import AbsentError, Client
 
         path = self.downloads / name
-        is_complete = path.exists() and fetched_on(path) >= _complete_from(year)
+        is_complete = path.exists() and fetched_on(path) >= complete_from(year)
         if not is_complete and not is_fresh(path, timedelta(7)):
             with Client("AQS", self.settings.url) as client:
                 try:
                     client.download(name, path, verify_zip)
                 except AbsentError:
-                    if date.today() >= _complete_from(year):
+                    if date.today() >= complete_from(year):
                         raise
                     raise NotPublishedError(f"{self.where}: AQS has not published {name} yet") from None
         return path

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from airq_assets.sources.http import Client
 
 _RECENT, _VERIFIED, _BEFORE_2013 = 1, 2, 3
+_METADATA = "sampling_points.zip"
+_SAMPLED_FILES = 16
+"""Their sizes stand for a dataset's other files."""
 _VOCABULARY = "http://dd.eionet.europa.eu/vocabulary/aq/pollutant"
 
 
@@ -47,9 +51,8 @@ class EEA(LiveSource):
 
         frame = joined([])
         with Client("EEA", self.settings.url) as client:
-            for dataset in self._datasets(days):
-                urls = self._urls(client, dataset)
-                more = joined(concurrently(lambda url, dataset=dataset: self._series(client, url, dataset, days), urls))  # type: ignore[misc]
+            for dataset, urls in self._files(client, days, self._sites).items():
+                more = joined(concurrently(partial(self._series, client, dataset, days), urls))
                 # Where the verified data have a day, even one marked invalid, the recent data have no say.
                 old, new = (
                     pd.MultiIndex.from_arrays([part["instrument"].astype(str), part["start"].dt.floor("D")])
@@ -61,9 +64,17 @@ class EEA(LiveSource):
     def probe(self, days: Sequence[date]) -> int:
         from airq_assets.sources.http import Client
 
+        size = 0
         with Client("EEA", self.settings.url) as client:
-            self._listed(client, _RECENT, ["MT"], "day")
-        return 0
+            for urls in self._files(client, days, self._preview[0]).values():
+                sample = concurrently(client.head, urls[:: len(urls) // _SAMPLED_FILES + 1])
+                size += sum(int(headers.get("content-length", 0)) for headers in sample) * len(urls) // len(sample)
+        return size
+
+    def stations_of(self, days: Sequence[date]) -> "pd.DataFrame":
+        """Those that the metadata say were in operation."""
+        points = self._preview[1]
+        return points[(points["first_year"] <= days[0].year) & (points["last_year"] >= days[0].year)]
 
     def _datasets(self, days: Sequence[date]) -> list[int]:
         """Best first. The year in which verified data hand over to recent data moves."""
@@ -76,22 +87,44 @@ class EEA(LiveSource):
 
     @cached_property
     def _sites(self) -> "pd.DataFrame":
-        from airq_assets.sources.http import Client
         from airq_assets.sources.stations.sites import read_sites
 
-        path = self.downloads / "sampling_points.zip"
-        if not is_fresh(path, timedelta(30)):
-            with Client("EEA", self.settings.url) as client:
-                client.download(self.settings.metadata_url, path, verify_zip)
-        return read_sites(path)
+        return read_sites(self._metadata(self.downloads))
 
-    def _urls(self, client: "Client", dataset: int) -> list[str]:
+    @cached_property
+    def _preview(self) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """The sites and when they operated, read without writing to the store."""
+        from airq_assets.sources.stations.formats.eea import read_operation
+        from airq_assets.sources.stations.sites import read_sites
+
+        with TemporaryDirectory(prefix="airq-") as folder:
+            path = self._metadata(Path(folder))
+            return read_sites(path), read_operation(path)
+
+    def _metadata(self, folder: Path) -> Path:
+        """The store's copy if it is recent, or else a new one in `folder`."""
+        from airq_assets.sources.http import Client
+
+        if is_fresh(self.downloads / _METADATA, timedelta(30)):
+            return self.downloads / _METADATA
+        with Client("EEA", self.settings.url) as client:
+            client.download(self.settings.metadata_url, folder / _METADATA, verify_zip)
+        return folder / _METADATA
+
+    def _files(self, client: "Client", days: Sequence[date], sites: "pd.DataFrame") -> dict[int, list[str]]:
+        """The addresses in each dataset that has any, best first."""
+        listed = {dataset: self._urls(client, dataset, sites) for dataset in self._datasets(days)}
+        if not any(listed.values()):
+            # Taken for days without readings, an empty reply would be final.
+            raise FetchError(f"{self.where}: the EEA lists no file of the region's stations for {days[0]:%Y}")
+        return {dataset: urls for dataset, urls in listed.items() if urls}
+
+    def _urls(self, client: "Client", dataset: int, sites: "pd.DataFrame") -> list[str]:
         """Of every sampling point that is not known to lie elsewhere. Some points report only daily values."""
         from airq_assets.sources.stations.selection import is_within
         from airq_assets.spatial.region import surroundings
         from airq_assets.tables import plain_name
 
-        sites = self._sites
         is_near = is_within(sites["latitude"], sites["longitude"], surroundings(self.config.region))
         if not is_near.any():
             raise InputError(f"{self.where}: the EEA has no station in or near the region")
@@ -114,14 +147,11 @@ class EEA(LiveSource):
             raise FetchError(f"{self.where}: the EEA's list of files does not begin with ParquetFileUrl")
         return [url.strip() for url in urls if url.strip()]
 
-    def _series(self, client: "Client", url: str, dataset: int, days: Sequence[date]) -> "pd.DataFrame":
+    def _series(self, client: "Client", dataset: int, days: Sequence[date], url: str) -> "pd.DataFrame":
         """A file is one sampling point's whole series."""
-        import numpy as np
         from pyarrow.parquet import read_metadata
 
         from airq_assets.sources.stations.formats import eea
-        from airq_assets.sources.stations.parsed import rows
-        from airq_assets.sources.stations.settings import FileSettings
 
         path = Path(self.downloads, str(dataset), f"{sha256(url.encode()).hexdigest()[:24]}.parquet")
         if dataset == _RECENT:
@@ -130,5 +160,4 @@ class EEA(LiveSource):
             complete_from, lasts = date(days[-1].year + 2, 1, 1), timedelta(30)
         if not is_fresh(path, lasts) and not (path.exists() and fetched_on(path) > complete_from):
             client.download(url, path, read_metadata)
-        frame = eea.read(path, FileSettings(path=path), self.config.pollutants)
-        return rows(frame, frame["start"].between(np.datetime64(days[0]) - 1, np.datetime64(days[-1]) + 2, "left"))
+        return eea.read_days(path, days[0] - timedelta(1), days[-1] + timedelta(1))

@@ -59,10 +59,8 @@ class StationFiles(StationSource):
 
         check_files(self, days)
 
-    def census(self, days: Sequence[date]) -> "pd.DataFrame":
-        found = self.selection().station_days(days)
-        found["year"] = found["date"].to_numpy().astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
-        return found.groupby(["pollutant", "year"])["station_id"].nunique().reset_index(name="stations")
+    def stations_of(self, days: Sequence[date]) -> "pd.DataFrame":
+        return self.selection().station_days(days)
 
     def read(self, day: date) -> Delivery["pd.DataFrame"]:
         return Delivery(self.selection().day(day))

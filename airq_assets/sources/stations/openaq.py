@@ -35,6 +35,11 @@ class OpenAQSettings(Settings):
     archive_url: str = "https://openaq-data-archive.s3.amazonaws.com"
 
 
+def _is_air4thai(place: Location) -> bool:
+    """That provider's PM2.5 is a 24-hour running mean."""
+    return "air4thai" in str(place.get("provider")).lower()
+
+
 class OpenAQ(LiveSource):
     """Readings of government monitors worldwide through OpenAQ: its archive for history, its API for recent days."""
 
@@ -65,19 +70,18 @@ class OpenAQ(LiveSource):
         files = sum(len(self._location_ids(day)) for day in days)
         return files * _ARCHIVE_FILE_BYTES
 
-    def census(self, days: Sequence[date]) -> "pd.DataFrame | None":
-        """Counts stations whose first and last readings span part of the year."""
-        import pandas as pd
+    def stations_of(self, days: Sequence[date]) -> "pd.DataFrame":
+        """Those whose first and last readings span some of the days."""
+        from airq_assets.sources.stations.formats.openaq import sites
 
         if not self._key:
-            return None
-        counts = []
-        for year in sorted({day.year for day in days}):
-            of_year = [day for day in days if day.year == year]
-            active = self._active(min(of_year), max(of_year))
-            names = [{sensor["parameter"]["name"] for sensor in place["sensors"]} for place in active]
-            counts += [(name, year, sum(name in own for own in names)) for name in self.config.pollutants]
-        return pd.DataFrame(sorted(counts), columns=["pollutant", "year", "stations"])
+            raise InputError(f"OpenAQ's list of stations needs a key. {_ACCOUNT_HELP}")
+        active = self._active(days[0], days[-1])
+        names = [{sensor["parameter"]["name"] for sensor in place["sensors"]} for place in active]
+        usable = [
+            sorted(own - {"pm25"} if _is_air4thai(place) else own) for own, place in zip(names, active, strict=True)
+        ]
+        return sites(active).assign(pollutant=usable).explode("pollutant", ignore_index=True)
 
     def batch_of(self, day: date, prepared: Sequence[date]) -> list[date]:
         return [other for other in super().batch_of(day, prepared) if self.is_final(other) == self.is_final(day)]
@@ -100,7 +104,7 @@ class OpenAQ(LiveSource):
             return frame.assign(
                 grade=frame["grade"].cat.set_categories([self.settings.grade]).fillna(self.settings.grade)
             )
-        thai = [str(place["id"]) for place in self._locations if "air4thai" in str(place.get("provider")).lower()]
+        thai = [str(place["id"]) for place in self._locations if _is_air4thai(place)]
         is_running_mean = frame["station_id"].isin(thai) & (frame["pollutant"] == "pm25")
         return with_sites(
             frame.assign(flag=relabelled(frame["flag"], is_running_mean, "running mean")), sites(self._locations)

@@ -1,25 +1,44 @@
-"""Good `[[stations]]` tables for a place, for `airq init`."""
+"""Good `[[stations]]` tables for a place and period, for `airq init`."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from importlib.resources import files
 
-from tzfpy import get_tz
-
-from airq_assets.spatial.grid import Bounds
+from airq_assets.sources.source import Suggestion
+from airq_assets.sources.stations.aqs import AQS, complete_from
 
 _EEA_COUNTRIES = "AT BE BG CH CY CZ DE DK EE ES FI FR GR HR HU IE IS IT LI LT LU LV MT NL NO PL PT RO SE SI SK"
+_FIRST_EEA_YEAR, _FIRST_OPENAQ_YEAR = 2002, 2015
+_FILES = {
+    "CN": ("CNEMC's files hold China's whole network, with its list of sites.", "cnemc/china_sites_*.csv"),
+    "TH": ("The Pollution Control Department's workbooks, with a table of coordinates.", "pcd/*.xlsx"),
+    "IN": ("CPCB's exports, with a table of coordinates.", "cpcb/*.csv"),
+}
 
 
-def suggest_stations(bounds: Bounds, pollutants: Sequence[str], is_open_ended: bool) -> list[dict[str, object]]:
-    """The agency's own feed where there is one. Every feed has both pollutants."""
-    west, south, east, north = bounds
-    # The centre of a coastal region can be at sea.
-    shares = ((0.5, 0.5), (0.25, 0.25), (0.25, 0.75), (0.75, 0.25), (0.75, 0.75))
-    zones = (get_tz(west + x * (east - west), south + y * (north - south)) for x, y in shares)
-    lines = files("tzdata.zoneinfo").joinpath("zone.tab").read_text(encoding="utf-8").splitlines()
-    countries = {line.split("\t")[2]: line[:2] for line in lines if not line.startswith("#")}
-    country = next((countries[zone] for zone in zones if zone in countries), None)
+def suggest_stations(timezone: str, pollutants: Sequence[str], first: date, last: date) -> list[Suggestion]:
+    """The agency's own feed where there is one. Empty if no feed has the place and period."""
+    country, feeds = _country(timezone), {}
     if country in ("US", "PR"):
-        # AQS is verified but months behind. A monitor that both have counts once.
-        return [{"source": "aqs"}, {"source": "airnow"}] if is_open_ended else [{"source": "aqs"}]
-    return [{"source": "eea" if country in _EEA_COUNTRIES.split() else "openaq"}]
+        if first < date.today() - timedelta(AQS.delay_days):
+            feeds["aqs"] = "EPA's verified readings. 6 to 12 months late."
+        if date.today() < complete_from(last.year):
+            feeds["airnow"] = "Preliminary readings, out within hours."
+    elif country in _EEA_COUNTRIES.split():
+        if last.year >= _FIRST_EEA_YEAR:
+            feeds["eea"] = "Europe's official monitors, out within hours."
+    # OpenAQ has Thailand's PM2.5 only as running means.
+    elif last.year >= _FIRST_OPENAQ_YEAR and (country, *pollutants) != ("TH", "pm25"):
+        feeds["openaq"] = "Government monitors. Coverage differs by country and year: `airq check` counts them."
+    return [(comment, {"source": name}) for name, comment in feeds.items()]
+
+
+def suggest_files(timezone: str) -> Suggestion:
+    if (national := _FILES.get(_country(timezone))) is None:
+        return "Your own readings.", {"source": "file", "path": "stations.csv"}
+    return national[0], {"source": "file", "path": national[1], "sites": "sites.csv"}
+
+
+def _country(timezone: str) -> str:
+    lines = files("tzdata.zoneinfo").joinpath("zone.tab").read_text(encoding="utf-8").splitlines()
+    return next((line[:2] for line in lines if line.split("\t")[2:3] == [timezone]), "")

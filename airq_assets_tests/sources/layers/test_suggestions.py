@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from airq_assets.sources.layers.suggestions import suggest_layers
@@ -8,7 +10,9 @@ from airq_assets_tests.sources.layers.making import make_layer
 @pytest.mark.parametrize("pollutants", [["no2"], ["pm25"], ["no2", "pm25"]])
 @pytest.mark.parametrize("is_open_ended", [False, True])
 def test_suggestions_are_valid_and_of_a_workable_size(tmp_path, bounds, pollutants, is_open_ended):
-    suggested = suggest_layers(bounds, pollutants, is_open_ended)
+    suggested = suggest_layers(
+        bounds, pollutants, date(2023, 1, 1), date.today() if is_open_ended else date(2023, 2, 1)
+    )
     sources = [make_layer(tmp_path, name, bounds, **table) for name, (_, table) in suggested.items()]
     daily = [source for source in sources if not source.is_static]
     assert {"elevation", "population"} <= {source.role for source in sources}

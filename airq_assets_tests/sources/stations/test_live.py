@@ -1,32 +1,23 @@
 """The real clients, against synthetic stand-ins for the providers."""
 
-import gzip
-import io
-import zipfile
 from datetime import date, timedelta
 
 import pandas as pd
 import pytest
+import yaml
 
 from airq_assets.errors import FetchError, InputError, NotPublishedError
 from airq_assets.sources.stations import openaq
-from airq_assets.sources.stations.suggestions import suggest_stations
 from airq_assets_tests.loopback import Reply
+from airq_assets_tests.sources.stations import feeds
+from airq_assets_tests.sources.stations.feeds import zipped
 
 OLD = date(2023, 7, 2)
 RECENT = date.today() - timedelta(2)
 
 
-def zipped(text):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        archive.writestr("table.csv", text)
-    return Reply(content.getvalue())
-
-
 def test_aqs(server, sources):
-    header = "State Code,County Code,Site Num,Parameter Code,POC,Latitude,Longitude,Date Local,Units of Measure,"
-    header += "Sample Duration,Event Type,Observation Count,Arithmetic Mean\n"
-    server.on("/daily_42602_2023.zip", zipped(header + "1,2,3,42602,1,50,14.5,2023-07-02,ppb,1 HOUR,None,21,5\n"))
+    server.on("/daily_42602_2023.zip", zipped(feeds.AQS_DAILY, "1,2,3,42602,1,50,14.5,2023-07-02,ppb,1 HOUR,None,21,5"))
     (source,) = sources({"source": "aqs", "url": server.url})
     delivery = source.read(OLD)
     assert delivery.is_final
@@ -39,17 +30,27 @@ def test_aqs(server, sources):
         source.read(date(2020, 1, 1))
 
 
-def test_airnow(server, sources):
-    def hour(request):
-        stamp = pd.to_datetime(request.path[-14:-4], format="%Y%m%d%H")
-        header = "AQSID,SiteName,Latitude,Longitude,GMTOffset,ValidDate,ValidTime,NO2_AQI,PM25,PM25_Unit,NO2,NO2_Unit"
-        return Reply(f'{header}\n"007","Zé, a",50,14.5,-5,{stamp:%m/%d/%Y,%H:%M},80,,,5,PPB\n'.encode("cp863"))
+def test_aqs_hours_come_with_the_filter_samples_and_across_the_new_year(server, sources):
+    header = f"{feeds.AQS_MONITOR},Units of Measure,Date Local,Time Local,Date GMT,Time GMT,Sample Measurement"
+    last_hour = "1,2,3,42602,1,50,14.5,Parts per billion,2022-12-31,23:00,2023-01-01,05:00,7"
+    server.on("/daily_42602_2022.zip|/hourly_42602_2023.zip", lambda request: zipped(header))
+    server.on("/hourly_42602_2022.zip", zipped(header, last_hour))
+    server.on("/daily_42602_2023.zip", zipped(feeds.AQS_DAILY, "1,2,4,42602,1,50,14,2023-01-01,ppb,24 HOUR,None,1,5"))
+    (source,) = sources({"source": "aqs", "url": server.url}, timezone="America/New_York")
+    source.config = source.config.model_copy(
+        update={"period": source.config.period.model_copy(update={"step": "hour"})}
+    )
+    readings = source.read(date(2023, 1, 1)).data
+    assert readings[["minutes", "value"]].to_numpy().tolist() == [[60, 7], [1440, 5]]
+    assert set(readings["start"]) == {pd.Timestamp("2023-01-01 05:00")}
 
-    server.on(r"/2023/2023070[12]/HourlyAQObs_\d{10}\.dat", hour)
+
+def test_airnow(server, sources):
+    server.on(r"/2023/2023070[12]/HourlyAQObs_\d{10}\.dat", feeds.airnow_hour)
     (source,) = sources({"source": "airnow", "url": server.url})
     readings = source.read(OLD).data
     assert list(readings["start"]) == list(pd.date_range("2023-07-01 23:00", periods=24, freq="h"))
-    assert set(readings["value"]) == {5}
+    assert (set(readings["value"]), set(readings["station_id"])) == ({5}, {"010020003"})
     with pytest.raises(NotPublishedError):
         source.read(RECENT)
     with pytest.raises(FetchError, match="0 of the 24"):
@@ -58,42 +59,43 @@ def test_airnow(server, sources):
 
 def test_eea_prefers_verified_data_and_fetches_daily_series(server, sources):
     day = date(date.today().year - 1, 7, 2)
-    points = "Air Quality Station EoI Code,Sampling Point Id,Air Quality Station Type,Latitude,Longitude\n"
-    server.on("/points", zipped(points + "CZ1,P.hour,traffic,50,14.5\nCZ2,P.day,background,50,14\nCZ3,P.far,,49,18\n"))
-
-    def listing(request):
-        names = [
-            f"{server.url}/{request.json['dataset']}/P.{name}.parquet"
-            for name in (request.json["aggregationType"], "far")
-        ]
-        return Reply("\r\n".join(["ParquetFileUrl", *names]))
-
-    def series(request):
-        dataset, period = int(request.path[1]), request.path.split(".")[1]
-        start = pd.Timestamp(day)
-        row = {
-            "Samplingpoint": f"CZ/P.{period}",
-            "Pollutant": 8,
-            "Start": start,
-            "End": start + pd.Timedelta(1, period),
-        }
-        row |= {
-            "Value": 10.0 * dataset,
-            "Unit": "ug.m-3",
-            "AggType": period,
-            "Validity": 1,
-            "Verification": 5 - 2 * dataset,
-        }
-        return Reply(pd.DataFrame([row]).to_parquet())
-
-    server.on("/ParquetFile/urls", listing)
-    server.on(r"/\d/P\.(hour|day)\.parquet", series)
-    (source,) = sources({"source": "eea", "url": server.url, "metadata_url": f"{server.url}/points"})
+    (source,) = sources(feeds.serve_eea(server, day))
     readings = source.read(day).data[["station_id", "type", "minutes", "value"]].to_numpy().tolist()
     assert readings == [["CZ1", "traffic", 60, 20], ["CZ2", "background", 1440, 20]]
     assert server.asked("/ParquetFile/urls")[0].json["countries"] == ["CZ"]
     assert source.read(day + timedelta(5)).data.empty
     assert len(server.asked(r".*\.parquet")) == 4
+
+
+def test_an_empty_list_from_the_eea_is_a_failure_and_not_an_empty_day(server, sources):
+    (source,) = sources(feeds.serve_eea(server, OLD))
+    server.on("/ParquetFile/urls", Reply("ParquetFileUrl\r\n"))
+    with pytest.raises(FetchError, match="lists no file"):
+        source.read(OLD)
+
+
+def test_probes_and_counts_store_nothing(server, sources, open_aq, tmp_path):
+    monitors = ["1,2,3,42602,1,50,14.5", "1,2,3,42602,2,50,14.5", "1,2,4,42602,1,30,14.5", "1,2,5,44201,1,50,14"]
+    server.on("/annual_conc_by_monitor_.*", zipped(feeds.AQS_MONITOR, *monitors))
+    server.on("/daily_42602_.*", Reply(bytes(1000)))
+    server.on(".*HourlyAQObs.*", feeds.airnow_hour)
+    tables = [{"source": name, "url": server.url} for name in ("aqs", "airnow")]
+    aqs, airnow, eea = sources(*tables, feeds.serve_eea(server, OLD))
+    days = [date(2019, 12, 31), date(2020, 1, 1)]
+    counts = [source.census(days)["stations"].tolist() for source in (aqs, airnow, eea, open_aq())]
+    assert counts == [[1, 1], [1, 1], [1, 2], [1, 1]]
+    server.on(r".*(\.parquet|\.dat)", Reply(bytes(1000)))
+    assert [source.probe(days) for source in (aqs, airnow, eea, open_aq())] == [2000, 48_000, 2000, 3000]
+    assert not server.asked(".*far.*")
+    assert not list(tmp_path.iterdir())
+
+
+def test_running_means_do_not_count_as_stations(server, sources, open_aq):
+    place = feeds.openaq_location() | {"provider": {"name": "Air4Thai"}}
+    place["sensors"].append({"id": 72, "parameter": {"name": "pm25"}})
+    server.on("/v3/locations", paged([place]))
+    (source,) = sources({"source": "openaq", "url": f"{server.url}/v3"}, pollutants=("no2", "pm25"))
+    assert source.census([OLD]).to_numpy().tolist() == [["no2", 2023, 1], ["pm25", 2023, 0]]
 
 
 def measurement(start, minutes):
@@ -114,10 +116,7 @@ def paged(results):
 def open_aq(server, sources, monkeypatch):
     monkeypatch.setenv(openaq.KEY_VARIABLE, "dummy")
     monkeypatch.setattr(openaq, "PAGE_SIZE", 2)
-    place = {"id": 7, "isMonitor": True, "coordinates": {"latitude": 50, "longitude": 14.5}}
-    place |= {"datetimeFirst": {"utc": "2020-01-01"}, "datetimeLast": {"utc": str(date.today())}}
-    place["sensors"] = [{"id": 70, "parameter": {"name": "no2"}}, {"id": 71, "parameter": {"name": "o3"}}]
-    server.on("/v3/locations", Reply(status=429, headers={"x-ratelimit-reset": 9}), paged([place]))
+    server.on("/v3/locations", Reply(status=429, headers={"x-ratelimit-reset": 9}), paged([feeds.openaq_location()]))
     table = {"source": "openaq", "url": f"{server.url}/v3", "archive_url": server.url}
     return lambda **keys: sources(table | keys, timezone="UTC")[0]
 
@@ -134,14 +133,20 @@ def test_openaq_api_pages_until_a_short_page(server, open_aq, waits):
     assert [request.query["page"] for request in server.asked(".*measurements")] == ["1", "2", "3"]
     assert server.requests[0].query["bbox"].startswith("12.")
     assert waits == [9]
-    assert open_aq().census([OLD]).to_numpy().tolist() == [["no2", 2023, 1]]
+
+
+def test_a_recorded_full_page_is_followed_by_the_next(server, open_aq, shared_data, monkeypatch):
+    monkeypatch.setattr(openaq, "PAGE_SIZE", 5)
+    recording = yaml.safe_load((shared_data / "formats/stations/openaq_v3_measurements_full_page.yml").read_bytes())
+    page = recording["http_interactions"][0]["response"]["body"]["string"]
+    server.on("/v3/sensors/70/measurements", Reply(page), paged([]))
+    open_aq().fetch([RECENT])
+    assert [request.query["page"] for request in server.asked(".*measurements")] == ["1", "2"]
 
 
 def archive(server, *stamps):
-    rows = [f"7,70,x,{stamp}+00:00,50,14.5,no2,ppm,0.01" for stamp in stamps]
-    text = "\n".join(["location_id,sensors_id,location,datetime,lat,lon,parameter,units,value", *rows])
     path = "/records/csv.gz/locationid=7/year=2023/month=07/location-7-20230702.csv.gz"
-    server.on(path, Reply(gzip.compress(text.encode())))
+    server.on(path, feeds.openaq_archive_file(dict.fromkeys(stamps, 0.01)))
 
 
 def test_openaq_archive_needs_no_key_and_its_stamps_end_the_hour(server, open_aq, monkeypatch):
@@ -163,11 +168,6 @@ def test_openaq_daily_series_are_not_left_out(server, open_aq):
 
 
 PLACES = {"aqs": (-85, 33, -84, 34), "eea": (5.9, 49.5, 6.3, 49.9), "openaq": (-0.3, 51.4, 0, 51.6)}
-
-
-@pytest.mark.parametrize("name", PLACES)
-def test_suggestions(name):
-    assert suggest_stations(PLACES[name], ["no2"], False) == [{"source": name}]
 
 
 @pytest.mark.live

@@ -109,7 +109,9 @@ class Jobs:
                 ticket.unlink(missing_ok=True)
             raise self._meaning(status, " ".join(str(error).split("\n")[1:]) or str(error)) from None
         except (requests.RequestException, LinkError) as error:
-            raise FetchError(f"{self._where}: the CDS gave no usable answer ({type(error).__name__})") from None
+            raise http.UnreachableError(
+                f"{self._where}: the CDS gave no usable answer ({type(error).__name__})"
+            ) from None
 
     def _meaning(self, status: int, text: str) -> Exception:
         message = f"{self._where}: CDS: {text}"

@@ -16,6 +16,7 @@ from google.oauth2 import service_account
 from googleapiclient.errors import Error as ClientError
 
 from airq_assets.errors import FetchError, InputError
+from airq_assets.sources.http import UnreachableError
 from airq_assets.sources.layers.earth_engine.account import HELP, Account
 from airq_assets.sources.layers.session import PatientSession
 
@@ -73,7 +74,7 @@ def connected(url: str, account: Account, where: str) -> Iterator[None]:
             raise FetchError(f"{where}: Google's sign-in service is not answering") from None
         raise InputError(f"{where}: Google refused the Earth Engine credentials in {account.path}. {HELP}") from None
     except (requests.RequestException, TransportError) as error:
-        raise FetchError(f"{where}: Earth Engine could not be reached ({type(error).__name__})") from None
+        raise UnreachableError(f"{where}: Earth Engine could not be reached ({type(error).__name__})") from None
     except (ee.EEException, ClientError) as error:
         reply = getattr(error, "resp", None) or getattr(error.__context__, "resp", None)
         status, reason = getattr(reply, "status", None), getattr(error, "reason", error)

@@ -20,7 +20,8 @@ from airq_assets.tables.cells import map_text, paired_text
 PARAMETERS = {"42602": "no2", "88101": "pm25", "88502": "pm25"}
 
 _SITE = {"State Code": 2, "County Code": 3, "Site Num": 4}
-_COMMON = (*_SITE, "Parameter Code", "POC", "latitude", "longitude", "Date Local", "Units of Measure")
+_MONITOR = (*_SITE, "Parameter Code", "POC", "latitude", "longitude")
+_COMMON = (*_MONITOR, "Date Local", "Units of Measure")
 _HOURLY = ("Time Local", "Date GMT", "Time GMT", "Sample Measurement")
 _DAILY = ("Sample Duration", "Event Type", "Observation Count", "Arithmetic Mean")
 _EXPORT = {
@@ -41,14 +42,22 @@ def read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.Da
     if glimpse.has_columns("AQS Parameter Code"):
         return _export(path, settings)
     is_hourly = glimpse.has_columns("Time Local")
-    wanted = [*_COMMON, *(_HOURLY if is_hourly else _DAILY)]
+    table = _table(path, [*_COMMON, *(_HOURLY if is_hourly else _DAILY)], pollutants)
+    columns = {**_monitors(table), "unit": map_text(table["Units of Measure"], usual_spelling)}
+    return _hourly(table, columns) if is_hourly else _daily(table, columns, settings)
+
+
+def read_monitors(path: Path, pollutants: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(_monitors(_table(path, _MONITOR, pollutants)))
+
+
+def _table(path: Path, wanted: Sequence[str], pollutants: Sequence[str]) -> pd.DataFrame:
     # The columns that are read are ASCII, whatever the encoding of the sites' names.
     table = read_table(path, wanted, aliases={}, only_known=True, as_categories=True, encoding="latin-1")
     table = table[map_text(table["Parameter Code"], PARAMETERS.get).isin(pollutants)]
     state, county, site = (map_text(table[name], lambda text, n=n: text.zfill(n)) for name, n in _SITE.items())  # type: ignore[misc]
     table["station_id"] = paired_text(paired_text(state, county, ""), site, "")
-    columns = {**_monitors(table), "unit": map_text(table["Units of Measure"], usual_spelling)}
-    return _hourly(table, columns) if is_hourly else _daily(table, columns, settings)
+    return table
 
 
 def _monitors(table: pd.DataFrame) -> dict[str, Any]:
