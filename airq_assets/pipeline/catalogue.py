@@ -42,8 +42,9 @@ class CatalogueStep(PiecewiseStep):
 
     def _collection(self, maps: MapStep) -> Path | None:
         months, name, links = mapped_months(maps), maps.pollutant, []
+        settings = maps.settings()
         for month, days in months.items():
-            inputs = [maps.settings(), [[str(day), token] for day, token in days.items()]]
+            inputs = [settings, [[str(day), token] for day, token in days.items()]]
             links.append(
                 ("child", self.piece(f"{name} days of {month}", inputs, partial(self._month, maps, month, list(days))))
             )

@@ -53,7 +53,7 @@ def mean_maps(holdings: Holdings, maps: MeanMaps) -> list[Picture]:
         # A dense network's dots would hide the towns that they stand in.
         if values is whole and len(maps.monitors) <= 300:
             axes.scatter(x * scale, y * scale, 7, "white", edgecolors=INK, lw=0.4, label="Monitor")
-            axes.legend(loc="lower right", bbox_to_anchor=(1.2, -0.2), handletextpad=0, borderaxespad=0)
+            axes.figure.legend(loc="lower right", handletextpad=0)
         axes.set(xlim=(west, east), ylim=(south, north), **labels)
         add_scale(axes, image, f"{holdings.quantity} ({UNITS})", extend="both")
         pictures.append(finish(axes, f"Mean {holdings.quantity}, {days}", holdings.is_simulated))
@@ -74,7 +74,8 @@ def before_and_after(layer: FilledLayer, is_simulated: bool) -> Picture:
     axes.set_yticks([])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    add_scale(axes, image, shortened(layer.example.units.get(name) or "its own units", 18), format="{x:.3g}")
+    unit = layer.example.units.get(name) or "the layer's own units"
+    add_scale(axes, image, "", format="{x:.3g}").set_label("no unit" if unit == "1" else shortened(unit, 24), size=8)
     return finish(axes, f"{shortened(layer.name, 22)} on {layer.day}", is_simulated)
 
 

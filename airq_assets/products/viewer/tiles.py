@@ -14,13 +14,15 @@ from rasterio.windows import Window
 from airq_assets.mapping.cog import unpack
 from airq_assets.products.archive import DailyMaps
 from airq_assets.products.areas import OUTSIDE, cells_at
-from airq_assets.products.figures import CONCENTRATION_COLOURS, colour_range
+from airq_assets.products.figures import CONCENTRATION_COLOURS
 from airq_assets.spatial.places import Places
 
 TILE_PIXELS = 512
 SHADES = 120
 CLEAR = 255
 HATCH_PIXELS = 8
+TOP_QUANTILE = 0.9995
+"""Towns are few of a map's cells, and are what people look at."""
 SAMPLED_DAYS, SAMPLED_CELLS = 12, 400
 COLOURS = {"estimate": CONCENTRATION_COLOURS, "width": "magma_r"}
 
@@ -44,7 +46,7 @@ def scales_of(maps: DailyMaps) -> dict[str, Scale]:
             samples.append(file.read(out_shape=maps.grid.reduced_to(SAMPLED_CELLS).shape))
     scales = {}
     for layer, name in COLOURS.items():
-        top = colour_range(np.array([shown(layer, packed) for packed in samples]))[1]
+        top = max(np.nanquantile([shown(layer, packed) for packed in samples], TOP_QUANTILE), 1)
         ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top).round(6).tolist()
         scales[layer] = Scale(ticks, [to_hex(colour) for colour in colormaps[name](np.linspace(0, 1, SHADES))])
     return scales

@@ -78,8 +78,9 @@ function showMonitors(rows) {
   monitors.clearLayers();
   for (const row of rows) {
     // A reading has no place on the scale of widths.
-    const colour = state.layer === "estimate" ? { fillColor: colours[shade(row.value)], color: "#fff" } : { fillColor: "#fff", color: "#1d2733" };
-    L.circleMarker([row.latitude, row.longitude], { ...colour, fillOpacity: 1 })
+    const n = shade(row.value), isReading = state.layer === "estimate";
+    const isDark = isReading && n < 0.6 * colours.length;
+    L.circleMarker([row.latitude, row.longitude], { fillColor: isReading ? colours[n] : "#fff", color: isDark ? "#fff" : "#1d2733", fillOpacity: 1 })
       .bindTooltip(() => span(`${row.station_id}${row.type === "unknown" ? "" : ` (${row.type})`}: ${row.value.toFixed(1)} µg/m³`))
       .addTo(monitors);
   }
@@ -109,8 +110,10 @@ async function showPlace() {
     : `${today.day}: ${today.estimate.toFixed(1)} µg/m³ (${today.lower.toFixed(1)} to ${today.upper.toFixed(1)})`
       + (today.supported ? "" : ". Unlike any monitor’s site, so take care.");
   drawChart($("chart"), state.series.rows, today);
+  if (!$("place").hidden) return;
   $("place").hidden = false;
-  map.invalidateSize({ pan: false });
+  // On a phone the chart takes room from the map.
+  map.invalidateSize().panInside(place, { padding: [30, 30] });
 }
 
 function stop() {
@@ -136,7 +139,7 @@ $("uncertainty").onchange = ({ target }) => { state.layer = target.checked ? "wi
 $("date").onchange = ({ target }) => { if (target.validity.valid) show(target.value); };
 $("slider").oninput = ({ target }) => show(pollutant().days[target.value]);
 $("play").onclick = () => (state.playing ? stop() : play());
-$("close").onclick = () => { state.place = null; $("place").hidden = true; pin.remove(); map.invalidateSize({ pan: false }); };
+$("close").onclick = () => { state.place = null; $("place").hidden = true; pin.remove(); map.invalidateSize(); };
 map.on("click", ({ latlng }) => { state.place = latlng; pin.setLatLng(latlng).addTo(map); showPlace(); });
 map.on("moveend", sizeMonitors);
 map.attributionControl.setPrefix("Leaflet");
