@@ -21,6 +21,7 @@ def no_settings_of_the_user():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("DAGSTER_HOME", "AIRQ_CONFIG", "AIRQ_STORE", "AIRQ_WEBHOOK_URL"):
             patch.delenv(name, raising=False)
+        patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
         yield
 
 
