@@ -25,7 +25,7 @@ def ui(
         "AIRQ_CONFIG": str(pipeline.config.file),
         "AIRQ_STORE": str(pipeline.store.root),
         "DAGSTER_HOME": str(dagster_home(pipeline.store)),
-        # The setting in dagster.yaml does not stop every event from being queued. This stops the upload.
+        # Dagster does not find its dagster.yaml under a path with brackets, and would then send telemetry.
         "DAGSTER_DISABLE_TELEMETRY": "1",
     }
     console.print(f"The UI will be at http://127.0.0.1:{port}. Stop it with Ctrl-C.")
