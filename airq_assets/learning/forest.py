@@ -25,7 +25,7 @@ class Forest:
         from sklearn.ensemble import RandomForestRegressor
 
         rows = min(len(target), MOST_ROWS_A_TREE)
-        forest = RandomForestRegressor(trees, max_features=0.4, min_samples_leaf=2, max_samples=rows, random_state=seed)
+        forest = RandomForestRegressor(trees, max_features=0.6, min_samples_leaf=3, max_samples=rows, random_state=seed)
         grown = [estimator.tree_ for estimator in forest.fit(inputs, target).estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
         children = [np.c_[t.children_left, t.children_right] + root for t, root in zip(grown, roots, strict=True)]

@@ -9,14 +9,14 @@ import pandas as pd
 from airq_assets.features.predictors import Predictors
 from airq_assets.learning.boosting import Boosted
 from airq_assets.learning.selection import select_predictors
-from airq_assets.models.published.inputs import CALENDAR, POSITION
+from airq_assets.models.published.inputs import CALENDAR, POSITION, as_departures
 from airq_assets.models.published.learner import Learner, Training
 from airq_assets.models.published.recipe import PublishedRecipe
 from airq_assets.models.recipe import Explanation
 from airq_assets.spatial.places import Places
 
 MAX_VIF = 10
-HIGH_QUANTILE = 0.8
+HIGH_QUANTILE = 0.9
 FEWEST_HIGH_ROWS = 20
 HIGH_STAGE = "high-value stage"
 
@@ -28,7 +28,8 @@ class OneStage(Learner):
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        candidates = training.inputs.departures(training.table)[[*training.inputs.names, *POSITION, *CALENDAR]]
+        inputs = training.inputs
+        candidates = as_departures(training.table, inputs.usual_pairs)[[*inputs.names, *POSITION, *CALENDAR]]
         # Trees need a column even if nothing varies.
         kept = select_predictors(candidates, training.target, MAX_VIF) or list(POSITION)
         varying = candidates.columns[candidates.max() > candidates.min()]
@@ -98,7 +99,7 @@ class PlainXGBoost(PublishedRecipe):
 
 class HighValueXGBoost(PlainXGBoost):
     """XGBoost on the predictors at each place, with position and calendar, selected by a variance inflation factor
-    of at most 10. A classifier, which sees only the predictors, sends the rows that it expects in the highest fifth
+    of at most 10. A classifier, which sees only the predictors, sends the rows that it expects in the highest tenth
     of readings to a second XGBoost model, fitted on such readings alone.
     """
 

@@ -58,10 +58,10 @@ class Inputs:
         usual = replace(feature, view="usual", lag_days=0, is_static=True)
         return usual if feature.view == "value" and usual in self.features else None
 
-    def departures(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Changing features less their usual values, so that the two are not taken for collinear."""
-        views = {feature.name: usual.name for feature in self.features if (usual := self.usual_view(feature))}
-        return table.assign(**{name: table[name] - table[usual] for name, usual in views.items()})
+    @property
+    def usual_pairs(self) -> tuple[tuple[str, str], ...]:
+        """The names of each changing feature and of its usual view."""
+        return tuple((feature.name, usual.name) for feature in self.features if (usual := self.usual_view(feature)))
 
     def columns(self, rows: Rows, predictors: Predictors) -> dict[str, np.ndarray]:
         stations, times = self.stations, rows.times[:, None]
@@ -85,6 +85,11 @@ class Inputs:
         count = max(sum(not (feature.is_static or feature.lag_days) for feature in self.features), 1)
         shares = {MISSING: np.minimum(missing / count, 1), ABSENT: np.minimum(absent / count, 1)}
         return {feature.name: rows.pick(field) for feature, field in fields.items()} | _where_and_when(rows) | shares
+
+
+def as_departures(table: pd.DataFrame, usual_pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+    """Changing features less their usual values, so that the two do not both hold the lasting pattern."""
+    return table.assign(**{name: table[name] - table[usual] for name, usual in usual_pairs})
 
 
 def _where_and_when(rows: Rows) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 from airq_assets.features.predictors import Feature, Predictors
 from airq_assets.learning.boosting import Boosted
 from airq_assets.learning.selection import select_predictors
-from airq_assets.models.published.inputs import CALENDAR, POSITION
+from airq_assets.models.published.inputs import CALENDAR, POSITION, as_departures
 from airq_assets.models.published.learner import Learner, Training
 from airq_assets.models.published.recipe import PublishedRecipe
 from airq_assets.models.published.regions import Regions
@@ -51,7 +51,8 @@ class RegionalModel:
     def fit(cls, training: Training) -> Self:
         inputs, table = training.inputs, training.table
         unlagged = {feature.name: feature for feature in inputs.features if not feature.lag_days}
-        selected = select_predictors(inputs.departures(table)[list(unlagged)], training.target, MAX_VIF, MAX_P)
+        candidates = as_departures(table, inputs.usual_pairs)[list(unlagged)]
+        selected = select_predictors(candidates, training.target, MAX_VIF, MAX_P)
         lagged = {name: replace(unlagged[name], lag_days=1).name for name in selected}
         lagged = {name: before for name, before in lagged.items() if before in table and table[name].nunique() > 1}
         bases = tuple(CrossBasis.fit(lags, table) for lags in lagged.items())

@@ -193,12 +193,12 @@ class PublishedRecipe(Recipe):
 
             inner = replace(training[kept], table=table_of(kept, predictors)) if self.uses_readings else training[kept]
             fitted = self.learner.fit(inner)
-            for rows, source in (np.flatnonzero(scored), predictors), (np.flatnonzero(scored)[::4], without_changing):
-                table = table_of(rows, source)
+            for source in predictors, without_changing:
+                table = table_of(scored, source)
                 yield table.assign(
-                    value=training.target[rows],
+                    value=training.target[scored],
                     estimate=np.maximum(fitted.predict(table), 0),
-                    is_ordinary=~is_silent[time[rows]] & (source is predictors),
+                    is_ordinary=~is_silent[time[scored]] & (source is predictors),
                 )
             if np.count_nonzero(fold <= number) >= ENOUGH_HIDDEN_STATIONS:
                 return
