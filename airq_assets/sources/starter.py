@@ -41,8 +41,8 @@ def starter_config(name: str, pollutants: Sequence[str], region: Region, period:
         _line("resolution", resolution_for(bounds), "Degrees. 0.01 is about 1 km."),
         _line("timezone", timezone, "A day is a day of standard time here."),
         "\n[period]",
-        f"start = {start}",
-        f"end = {end}" if end else "# Without an `end`, each run maps every day up to yesterday.",
+        _line("start", start),
+        _line("end", end) if end else "# Without an `end`, each run maps every day up to yesterday.",
     ]
     feeds, (about_files, files) = suggest_stations(timezone, pollutants, start, last), suggest_files(timezone)
     for comment, table in feeds or [(f"No live feed has this place and period. {about_files}", files)]:
@@ -77,4 +77,5 @@ def _lines(table: Mapping[str, object]) -> list[str]:
 
 def _line(key: str, value: object, comment: str = "") -> str:
     # JSON's strings, numbers and lists are TOML's too.
-    return f"{key} = {json.dumps(value, ensure_ascii=False)}" + (f"  # {comment}" if comment else "")
+    written = value if isinstance(value, date) else json.dumps(value, ensure_ascii=False)
+    return f"{key} = {written}" + (f"  # {comment}" if comment else "")

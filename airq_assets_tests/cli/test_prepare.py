@@ -18,7 +18,6 @@ from airq_assets_tests.sources.layers.earth_engine_server import EarthEngineServ
 from airq_assets_tests.sources.stations import feeds
 
 ATLANTA, PO_VALLEY, THAILAND, SAO_PAULO = "-85,33,-84,34", "7,44,12.6,46.2", "97.3,5.6,105.7,20.5", "-47,-24,-46,-23"
-LAST_YEAR = f"--start {date.today() - timedelta(400)}"
 ALWAYS = {"era5", "elevation", "population", "land-cover"}
 
 
@@ -26,7 +25,7 @@ ALWAYS = {"era5", "elevation", "population", "land-cover"}
     ("bbox", "options", "timezone", "stations", "datasets"),
     [
         (ATLANTA, "pm25", "America/New_York", "airnow", "maiac-aod fires cams geos-cf night-lights"),
-        (ATLANTA, f"no2 {LAST_YEAR}", "America/New_York", "aqs airnow", "tropomi-no2 geos-cf night-lights"),
+        (ATLANTA, "no2 --start 2020-01-01", "America/New_York", "aqs airnow", "tropomi-no2 geos-cf night-lights"),
         (ATLANTA, "PM2.5 --end 1999-12-31", "America/New_York", "aqs", "merra2-aerosol"),
         (PO_VALLEY, "no2 --end 2010-12-31", "Europe/Rome", "eea", "omi-no2"),
         (
@@ -34,7 +33,7 @@ ALWAYS = {"era5", "elevation", "population", "land-cover"}
             "no2 --start 2017-01-01 --end 2019-12-31",
             *("America/Sao_Paulo", "openaq", "omi-no2 tropomi-no2 geos-cf-v1 night-lights"),
         ),
-        (THAILAND, "pm25 --end 2018-12-31", "Asia/Bangkok", "file", "maiac-aod fires merra2-aerosol night-lights"),
+        (THAILAND, "pm25 --end 2012-12-31", "Asia/Bangkok", "file", "maiac-aod fires merra2-aerosol"),
     ],
 )
 def test_init_suits_the_place_and_period(airq, tmp_path, bbox, options, timezone, stations, datasets):
@@ -42,6 +41,8 @@ def test_init_suits_the_place_and_period(airq, tmp_path, bbox, options, timezone
     config = Pipeline.open(tmp_path / "airq.toml").config
     assert config.region.timezone == timezone
     assert [table.source for table in config.stations] == stations.split()
+    if stations == "aqs airnow":
+        assert config.stations[1].start.year >= date.today().year - 1
     assert {table.dataset for table in config.layers.values()} == {*datasets.split(), *ALWAYS}
 
 

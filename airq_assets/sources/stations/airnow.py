@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from airq_assets.config import Settings
 from airq_assets.errors import FetchError
+from airq_assets.sources.source import Delivery
 from airq_assets.sources.stations.live import LiveSource, concurrently
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 class AirNowSettings(Settings):
     source: str
+    start: date = date.min
+    """Earlier days are left to another source."""
     url: str = "https://files.airnowtech.org/airnow"
 
 
@@ -36,6 +39,9 @@ class AirNow(LiveSource):
     def batch_of(self, day: date, prepared: Sequence[date]) -> list[date]:
         return [day]
 
+    def read(self, day: date) -> Delivery["pd.DataFrame"]:
+        return super().read(day) if day >= self.settings.start else Delivery(None, note="before its `start`")
+
     def fetch(self, days: Sequence[date]) -> "pd.DataFrame":
         from airq_assets.sources.stations.parsed import joined
         from airq_assets.tables.cells import map_text
@@ -53,16 +59,16 @@ class AirNow(LiveSource):
 
         with Client("AirNow", self.settings.url) as client:
             size = int(client.head(_address(self._sample(days)[0])).get("content-length", 0))
-        return 24 * size * len(days)
+        return 24 * size * sum(day >= self.settings.start for day in days)
 
     def stations_of(self, days: Sequence[date]) -> "pd.DataFrame":
         """Those that reported in two hours of one day."""
         from airq_assets.sources.stations.parsed import joined
 
-        return joined(self._read(self._sample(days)))
+        return joined(self._read(self._sample(days)) if days[-1] >= self.settings.start else [])
 
     def _sample(self, days: Sequence[date]) -> list[datetime]:
-        return self._hours(min(days[0], self.config.region.today() - timedelta(2)))[8::12]
+        return self._hours(min(max(days[0], self.settings.start), self.config.region.today() - timedelta(2)))[8::12]
 
     def _read(self, hours: Sequence[datetime]) -> list["pd.DataFrame"]:
         """The hours that AirNow has a file for."""

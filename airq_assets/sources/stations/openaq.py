@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from airq_assets.config import Settings
 from airq_assets.errors import FetchError, InputError, NotPublishedError
+from airq_assets.sources.layers.layer import ServiceUrl
 from airq_assets.sources.stations.live import LiveSource, concurrently
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class OpenAQSettings(Settings):
     source: str
     locations: tuple[int, ...] = ()
     grade: Literal["reference", "low-cost"] | None = None
-    url: str = "https://api.openaq.org/v3"
+    url: ServiceUrl = "https://api.openaq.org/v3"
     archive_url: str = "https://openaq-data-archive.s3.amazonaws.com"
 
 

@@ -1,6 +1,6 @@
 """Good `[[stations]]` tables for a place and period, for `airq init`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from importlib.resources import files
 
@@ -18,19 +18,23 @@ _FILES = {
 
 def suggest_stations(timezone: str, pollutants: Sequence[str], first: date, last: date) -> list[Suggestion]:
     """The agency's own feed where there is one. Empty if no feed has the place and period."""
-    country, feeds = _country(timezone), {}
+    country = _country(timezone)
     if country in ("US", "PR"):
-        if first < date.today() - timedelta(AQS.delay_days):
-            feeds["aqs"] = "EPA's verified readings. 6 to 12 months late."
-        if date.today() < complete_from(last.year):
-            feeds["airnow"] = "Preliminary readings, out within hours."
-    elif country in _EEA_COUNTRIES.split():
-        if last.year >= _FIRST_EEA_YEAR:
-            feeds["eea"] = "Europe's official monitors, out within hours."
-    # OpenAQ has Thailand's PM2.5 only as running means.
-    elif last.year >= _FIRST_OPENAQ_YEAR and (country, *pollutants) != ("TH", "pm25"):
-        feeds["openaq"] = "Government monitors. Coverage differs by country and year: `airq check` counts them."
-    return [(comment, {"source": name}) for name, comment in feeds.items()]
+        return list(_us_feeds(first, last))
+    if country in _EEA_COUNTRIES.split():
+        return [("Europe's official monitors.", {"source": "eea"})] if last.year >= _FIRST_EEA_YEAR else []
+    comment = "Government monitors. Coverage differs by country and year: `airq check` counts them."
+    if country == "TH" and "pm25" in pollutants:
+        comment += " Air4Thai's PM2.5 is a running mean, which is not used: add the workbooks below."
+    return [(comment, {"source": "openaq"})] if last.year >= _FIRST_OPENAQ_YEAR else []
+
+
+def _us_feeds(first: date, last: date) -> Iterator[Suggestion]:
+    if first < date.today() - timedelta(AQS.delay_days):
+        yield "EPA's verified readings. 6 to 12 months late.", {"source": "aqs"}
+    if unfinished := [year for year in range(first.year, last.year + 1) if date.today() < complete_from(year)]:
+        since = {"start": date(unfinished[0], 1, 1)} if unfinished[0] > first.year else {}
+        yield "Preliminary readings, out within hours.", {"source": "airnow", **since}
 
 
 def suggest_files(timezone: str) -> Suggestion:

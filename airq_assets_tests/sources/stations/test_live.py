@@ -55,6 +55,9 @@ def test_airnow(server, sources):
         source.read(RECENT)
     with pytest.raises(FetchError, match="0 of the 24"):
         source.read(date(2022, 1, 1))
+    (later,) = sources({"source": "airnow", "url": server.url, "start": OLD})
+    assert later.read(date(2022, 1, 1)).data is None
+    assert later.census([date(2022, 1, 1), OLD])["stations"].tolist() == [0, 1]
 
 
 def test_eea_prefers_verified_data_and_fetches_daily_series(server, sources):
