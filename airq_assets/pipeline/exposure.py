@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -20,11 +20,12 @@ from airq_assets.products.mean_errors import MeanErrors
 from airq_assets.registry import suggestion
 from airq_assets.spatial.grid import Raster
 from airq_assets.spatial.region import read_boundary
-from airq_assets.store.atomic import atomic
+from airq_assets.store.atomic import atomic, remove
 from airq_assets.store.digests import digest
 from airq_assets.store.records import Part
 from airq_assets.tables import plain_name
 
+LAST_COLUMNS = ["model", "note", "inputs"]
 PER_KM2 = ("km2", "sqkm", "squarekilometer", "squarekilometre")
 
 
@@ -95,34 +96,28 @@ class ExposureStep(PiecewiseStep):
         people, residents_file = self.people.token(None), self.folder / "residents.npz"
         self.piece("residents", people, partial(self._count, residents_file))
         residents, grid = Residents.load(residents_file), self.summaries.maps[0].grid
-        earlier, tables = self._earlier_rows(), []
+        tables = [pd.read_parquet(self.table_file)] if self._earlier and self.table_file.exists() else []
+        made_before, wanted = set(tables[0]["inputs"].unique()) if tables else set(), []
         for pollutant in self.config.pollutants:
             errors = MeanErrors.load(self.store, pollutant)
             limits = standards.limits(standards.ANNUAL, self.wanted.standards, pollutant)
-            narrowing = cache(partial(residents.narrowing, grid, errors))
+            narrowing = np.array(residents.narrowing(grid, errors))
             for token, summary in self.summaries.of(pollutant).items():
                 # Like its raster's, a period's interval is not revised by the scores of a model that did not map it.
-                scored = asdict(errors) if errors.model in summary.models else None
-                if (rows := earlier.get(inputs := digest([token, people, scored]))) is None:
+                wanted.append(digest([token, people, asdict(errors) if errors.model in summary.models else None]))
+                if wanted[-1] not in made_before:
                     raster, why = self.store.root / summary.file, errors.why_no_interval()
-                    rows = exposure_rows(raster, summary, residents, np.array(narrowing()), limits, why)
-                    rows.insert(0, "pollutant", pollutant)
-                tables.append(rows.assign(inputs=inputs))
-        if not tables:
+                    rows = exposure_rows(raster, summary, residents, narrowing, limits, why)
+                    tables.append(rows.assign(pollutant=pollutant, inputs=wanted[-1]))
+        if not wanted:
+            remove(self.table_file)
             yield None, self.made({"rows": 0})
             return
-        table = pd.concat(tables, ignore_index=True)
-        last = ["model", "note", "inputs"]
-        table = table[[*table.columns.drop(last), *last]]
+        table = pd.concat(tables).set_index("inputs").loc[wanted].reset_index()
+        middle = table.columns.drop(["pollutant", *LAST_COLUMNS])
         with atomic(self.table_file) as temporary:
-            table.to_parquet(temporary, index=False)
-        self.piece("table", table["inputs"].unique().tolist(), lambda: ([self.table_file], None))
-        yield None, self.made({"rows": len(table), "areas": len(residents.names)}, [self.table_file])
-
-    def _earlier_rows(self) -> dict[str, pd.DataFrame]:
-        if "table" not in self._earlier or not self.table_file.exists():
-            return {}
-        return dict(iter(pd.read_parquet(self.table_file).groupby("inputs")))
+            table[["pollutant", *middle, *LAST_COLUMNS]].to_parquet(temporary, index=False)
+        yield None, self.made({"rows": len(table), "content": digest(wanted)}, [self.table_file])
 
     def _count(self, path: Path) -> tuple[list[Path], None]:
         from geopandas import GeoSeries

@@ -65,7 +65,7 @@ def cell_km2(grid: Grid, cells: np.ndarray) -> np.ndarray:
     if not len(cells):
         return np.zeros(0)
     centres = grid.centres(rows, columns)
-    return np.prod(grid.cell_km) / Proj(crs).get_factors(centres.longitude, centres.latitude).areal_scale
+    return np.divide(np.prod(grid.cell_km), Proj(crs).get_factors(centres.longitude, centres.latitude).areal_scale)
 
 
 def head_counts(layer: Raster, is_density: bool) -> Raster:

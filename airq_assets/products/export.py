@@ -11,7 +11,7 @@ import xarray as xr
 from airq_assets.errors import InputError
 from airq_assets.products.archive import DailyMaps
 from airq_assets.products.cube import coverage_attributes, open_cube
-from airq_assets.spatial.grid import WGS84, Bounds, Grid, transformer
+from airq_assets.spatial.grid import WGS84, Grid, transformer
 from airq_assets.store.atomic import atomic, remove
 
 CELLS_AT_ONCE = 4_000_000
@@ -20,7 +20,7 @@ MISSING_FLAG = -1
 
 
 def export(
-    archives: Sequence[DailyMaps], path: Path, first: date | None, last: date | None, bbox: Bounds | None
+    archives: Sequence[DailyMaps], path: Path, first: date | None, last: date | None, bbox: Sequence[float] | None
 ) -> xr.Dataset:
     """Gives the cut that was saved."""
     writers = {".nc": _write_netcdf, ".zarr": _write_zarr}
@@ -46,7 +46,7 @@ def export(
     return cube
 
 
-def _window(grid: Grid, bbox: Bounds | None) -> tuple[slice, slice]:
+def _window(grid: Grid, bbox: Sequence[float] | None) -> tuple[slice, slice]:
     """The cells that a box in degrees touches."""
     if bbox is None:
         return slice(None), slice(None)
@@ -101,8 +101,8 @@ def _write_netcdf(cube: xr.Dataset, path: Path) -> None:
     # xarray cannot append to NetCDF, so it writes the description and the first day, and the rest follows.
     _encoded(cube, "chunksizes", zlib=True, complevel=1).isel(time=[0]).to_netcdf(path, unlimited_dims=["time"])
     with Dataset(path, "a") as file:
-        for name in ("time", "time_bounds"):
-            file[name][:] = cube[name].values.astype("datetime64[D]").astype(np.int32)
+        for axis in ("time", "time_bounds"):
+            file[axis][:] = cube[axis].values.astype("datetime64[D]").astype(np.int32)
         for name, variable in cube.data_vars.items():
             target = file[str(name)]
             for days in _batches(cube):

@@ -67,7 +67,7 @@ class Catalogue:
                 for name, scale, unit in zip(file.descriptions, file.scales, file.units, strict=True)
             ]
         crs, (west, south, east, north) = CRS(grid.crs), grid.bounds_degrees
-        start, end = self._interval(*days)
+        (start, end), code = self._interval(*days), grid.crs if crs.to_authority() else None
         ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
         item = {
             "type": "Feature",
@@ -80,7 +80,8 @@ class Catalogue:
                 "datetime": None,
                 "start_datetime": start,
                 "end_datetime": end,
-                **({"proj:code": grid.crs} if crs.to_authority() else {"proj:code": None, "proj:wkt2": crs.to_wkt()}),
+                "proj:code": code,
+                **({} if code else {"proj:wkt2": crs.to_wkt()}),
                 "proj:shape": list(grid.shape),
                 "proj:transform": list(grid.transform[:6]),
                 **{f"airq:{name}": value for name, value in tags.items() if name.islower() and name != "inputs"},

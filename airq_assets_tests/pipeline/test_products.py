@@ -2,8 +2,10 @@ import hashlib
 import json
 from dataclasses import replace
 from datetime import date
+from importlib import resources
 
 import geopandas
+import jsonschema
 import numpy as np
 import pandas as pd
 import pystac
@@ -69,6 +71,8 @@ def test_the_catalogue_is_valid_and_lists_every_raster_after_a_move(region):
     rasters = {*region.store.glob("rasters/no2/*.tif"), region.store / MONTH}
     assert {item.assets["map"].get_absolute_href() for item in items} == set(map(str, rasters))
     item = next(item for item in items if item.id == "no2-2022-03-05")
+    projection = resources.files("pystac.extensions") / "json-schema/projection/v2.0.0.json"
+    jsonschema.validate(item.to_dict(), json.loads(projection.read_bytes()))
     assert item.properties["start_datetime"] == "2022-03-04T23:00:00Z"
     assert (item.ext.proj.code, item.ext.proj.shape, item.bbox) == ("EPSG:4326", [50, 75], [10, 45, 11.5, 46])
 
@@ -107,6 +111,14 @@ def test_a_changed_map_leaves_the_reports_evidence_alone(region):
     written = update(region, "summaries", "reports/no2")
     assert written == {MONTH, "reports/no2/index.html", "reports/no2/report-figures/map-mean-all.svg"}
     assert "summaries/no2/mean_errors.json" in update(region, "summaries", force=True)
+
+
+def test_the_report_maps_each_season(region):
+    region.edit_config("start = 2022-03-01", "start = 2022-02-01")
+    record_maps(region, [date(2022, 2, 27), date(2022, 2, 28)], 50)
+    update(region, "summaries", "reports/no2")
+    page = (region.store / "reports/no2/index.html").read_text(encoding="utf-8")
+    assert all(f"NO₂, {days}" in page for days in ("2022-02-27 to 2022-03-12", "Dec–Feb, 2 days", "Mar–May, 12 days"))
 
 
 def test_the_exposure_table_follows_the_config(region):

@@ -80,10 +80,8 @@ class Viewer:
         return FileResponse(self._report_file(name))
 
     def _tile(self, request: Request) -> Response:
-        (maps, day), (layer, zoom, x, y) = (
-            self._asked(request),
-            map(request.path_params.get, ("layer", "zoom", "x", "y")),
-        )
+        maps, day = self._asked(request)
+        layer, zoom, x, y = (request.path_params[name] for name in ("layer", "zoom", "x", "y"))
         if layer not in (scales := self._scales[maps.pollutant]) or zoom > DEEPEST_ZOOM or max(x, y) >= 2**zoom:
             raise HTTPException(404, "There is no such tile")
         return Response(draw_tile(maps, day, layer, scales[layer], zoom, x, y), media_type="image/png")
@@ -98,11 +96,11 @@ class Viewer:
     def _series(self, request: Request) -> Response:
         maps, shown = self._asked(request)
         try:
-            place = Places(*(np.array([float(request.query_params[name])]) for name in ("latitude", "longitude")))
+            latitude, longitude = (np.array([float(request.query_params[name])]) for name in ("latitude", "longitude"))
         except (KeyError, ValueError):
             raise HTTPException(400, "Give latitude and longitude as numbers") from None
         maps, rows = maps.between(shown - SERIES_REACH, shown + SERIES_REACH), []
-        (cell,) = cells_at(maps.grid, place)
+        (cell,) = cells_at(maps.grid, Places(latitude, longitude))
         for day in maps.paths if cell != OUTSIDE else ():
             with maps.open(day) as file:
                 *packed, supported = file.read(window=Window(*divmod(cell, maps.grid.width)[::-1], 1, 1)).ravel()

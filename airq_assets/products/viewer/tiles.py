@@ -47,7 +47,7 @@ def scales_of(maps: DailyMaps) -> dict[str, Scale]:
     scales = {}
     for layer, name in COLOURS.items():
         top = max(np.nanquantile([shown(layer, packed) for packed in samples], TOP_QUANTILE), 1)
-        ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top).round(6).tolist()
+        ticks = np.round(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top), 6).tolist()
         scales[layer] = Scale(ticks, [to_hex(colour) for colour in colormaps[name](np.linspace(0, 1, SHADES))])
     return scales
 
