@@ -28,6 +28,7 @@ def plain(columns, cells):
         (plain("date,no2", "2023-07-02,5"), {"timezone": "UTC", "stamp": "end"}, "01 23:00", 1440, "ug/m3"),
         (plain("date,hour,no2", "2023-07-02,24,5"), {"period": "hour"}, "02 22:00", 60, "ug/m3"),
         (plain("date,no2", "2023-07-02 24:00,5"), {}, "01 23:00", 1440, "ug/m3"),
+        (plain("date,end_time,no2", "2023-07-02,09:00,5"), {}, "02 07:00", 60, "ug/m3"),
         (plain("date,hour,no2", "02/07/2023,9,5"), {"date_order": "day-first"}, "02 08:00", 60, "ug/m3"),
         (plain("time_utc,parameter,value,unit", "2023-07-02 09:00,NO2,5,ppm"), {}, "02 09:00", 60, "ppm"),
         (
@@ -84,6 +85,7 @@ GOOD = plain("date,no2", "2023-07-02,5")
         ([plain("time,no2", "2023-07-01 12:00,5") + "007,50,14.5,2023-07-02 12:00,6\n"], "`period`"),
         ([EXPORT.format("Daily Max 1-hour NO2") + "07/02/2023,AQS,7,1,5,ppb,24,42602,50,14.5\n"], "not a daily mean"),
         ([plain("time,no2", "2023-07-02 00:00,5") + "007,50,14.5,2023-07-02 24:00,6\n"], "hour 24. Set `stamp`"),
+        ([plain("date,hora,no2", "\n007,50,14.5,".join(f"{DAY},{n},{n}" for n in range(7)))], "no time of day"),
         (["<html><body>Sign in</body></html>"], "web page"),
     ],
 )
@@ -125,6 +127,16 @@ def test_hours_from_1_to_24_end_their_period(tmp_path, sources, columns, stamp):
     write("2023-07-03", 9)
     with pytest.raises(InputError, match=r"2023-07-03\.csv do not show it\. Set `stamp`"):
         source.read(DAY)
+
+
+def test_hourly_daily_and_running_means_of_one_table_stay_apart(tmp_path, sources):
+    rows = [("a", 0, "24 HOUR", 9), ("a", 1, "1h", 5), ("a", 1, "8-hr", 6), ("a", 2, "24h rolling", 7)]
+    rows += [("b", hour, "24h", 8) for hour in range(3)]
+    lines = [f"{station},50,14.5,{DAY} {hour}:00,{period},{value}" for station, hour, period, value in rows]
+    (tmp_path / "a.csv").write_text("\n".join([f"{HEADER},time,averaging_period,no2", *lines]))
+    readings = sources({"source": "file", "path": "a.csv"})[0].read(DAY).data
+    assert readings.query("flag == ''")[["minutes", "value"]].to_numpy().tolist() == [[1440, 9], [60, 5]]
+    assert readings["flag"].value_counts().to_dict() == {"": 2, "running mean": 4, "neither hourly nor daily": 1}
 
 
 def thai_workbook(folder, name, header, units, dates):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from airq_assets.errors import InputError
+from airq_assets.sources.stations.formats.averaging import refuse_hours_taken_for_days, with_stated_averaging
 from airq_assets.sources.stations.formats.recognition import Glimpse
 from airq_assets.sources.stations.labels import grades, pollutant_named, station_types
 from airq_assets.sources.stations.parsed import UNKNOWN_PERIOD, joined, minutes_between, parsed
@@ -31,6 +32,7 @@ _ALIASES = {
     "unit": ("units",),
 }
 _UTC_STAMPS = ("time_utc", "datetime_utc", "timestamp_utc", "utc", "utc_time", "time_gmt", "datetime_gmt")
+_HOURS = ("hour", "hour_ending", "hr", "hour_of_day")
 _STARTS = ("start", "start_time", "time_start", "period_start", "start_date", "date_start", "from", "begin")
 _ENDS = ("end", "end_time", "time_end", "period_end", "end_date", "date_end", "to", "datetime_end", "time_ending")
 _POLLUTANT_HEADER = re.compile(r"(no_?2|nitrogen.dioxide|pm[ _]?2[._, ]?5)(?![0-9])(.*)", re.DOTALL)
@@ -44,7 +46,13 @@ def matches(glimpse: Glimpse) -> bool:
 
 def read(path: Path, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
     table = read_table(path, ["station_id"], aliases=_ALIASES, as_categories=True, encoding=settings.encoding)
-    columns = {**stations(table), **_periods(table, settings), "flag": _flags(table)}
+    frame = _readings(table, settings, pollutants)
+    refuse_hours_taken_for_days(frame, path)
+    return frame
+
+
+def _readings(table: pd.DataFrame, settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+    columns = with_stated_averaging(table, {**stations(table), **_periods(table, settings), "flag": _flags(table)})
     for name, cells in (("type", station_types(table)), ("grade", grades(table))):
         if cells is not None:
             columns[name] = cells
@@ -119,7 +127,7 @@ def _periods(table: pd.DataFrame, settings: FileSettings) -> dict[str, Any]:
         return parse_times(source, column, settings.date_order, "`date_order`")
 
     start, end, utc = (find_column(table, *names) for names in (_STARTS, _ENDS, _UTC_STAMPS))
-    hour = find_column(table, "hour", "hour_ending", "hr") or ("time" if _is_clock_only(table, "time") else None)
+    hour = find_column(table, *_HOURS) or ("time" if _is_clock_only(table, "time") else None)
     minutes: Any = {"hour": 60, "day": DAY_MINUTES, None: UNKNOWN_PERIOD}[settings.period]
     is_end = settings.stamp == "end"
     if utc and not _is_clock_only(table, utc):
@@ -136,6 +144,9 @@ def _periods(table: pd.DataFrame, settings: FileSettings) -> dict[str, Any]:
         jump = np.nan_to_num(ends.offset_minutes - stamps.offset_minutes).astype("timedelta64[m]")
         is_one_date = (ends.clock == stamps.clock) & (ends.clock == ends.clock.astype("datetime64[D]"))
         minutes = np.where(is_one_date, DAY_MINUTES, minutes_between(stamps.clock, ends.clock - jump))
+    elif "date" in table and end and not start and _is_clock_only(table, end):
+        stamps = times("date", _with_clock(table, end))
+        is_end |= settings.stamp is None
     elif "date" in table:
         stamps = times("date", _with_clock(table, start) if start and _is_clock_only(table, start) else table)
         if (stamps.clock == stamps.clock.astype("datetime64[D]")).all() and settings.period != "hour":
