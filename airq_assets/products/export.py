@@ -50,9 +50,10 @@ def _window(grid: Grid, bbox: Sequence[float] | None) -> tuple[slice, slice]:
     """The cells that a box in degrees touches."""
     if bbox is None:
         return slice(None), slice(None)
-    if not (bbox[0] < bbox[2] and bbox[1] < bbox[3]):
+    west, south, east, north = bbox
+    if not (west < east and south < north):
         raise InputError("--bbox is W,S,E,N, and needs west < east and south < north")
-    west, south, east, north = transformer(WGS84, grid.crs).transform_bounds(*bbox)
+    west, south, east, north = transformer(WGS84, grid.crs).transform_bounds(west, south, east, north)
     top, bottom = np.clip((grid.north - np.array([north, south])) / grid.cell_height, 0, grid.height).round(6)
     left, right = np.clip((np.array([west, east]) - grid.west) / grid.cell_width, 0, grid.width).round(6)
     if not (top < bottom and left < right):
