@@ -8,6 +8,7 @@ from airq_assets.evaluation.skill_map import krige_scores
 from airq_assets.features.table import TablePredictors
 from airq_assets.products.report import ReportContent
 from airq_assets.products.report.studies import with_studies
+from airq_assets.products.report.study_figures import diurnal_cycles
 from airq_assets.spatial.places import Places
 from airq_assets.spatial.sampling import sample
 from airq_assets_tests.evaluation.networks import network, predictions_with_errors, predictors_of
@@ -45,12 +46,21 @@ def test_held_out_estimates_stand_beside_merra2_on_the_same_readings():
     np.testing.assert_allclose(scores.loc[["forest-ensemble", "MERRA-2"], "bias"], [1, -4], atol=0.01)
 
 
+def test_each_season_of_the_record_has_a_diurnal_cycle():
+    times = pd.date_range("2024-02-27", "2024-03-02", freq="h")
+    pictures = diurnal_cycles(pd.DataFrame({"readings": times.hour}, times), is_simulated=True)
+    assert [picture.title for picture in pictures] == [
+        "Diurnal cycle, Dec–Feb (simulated)",
+        "Diurnal cycle, Mar–May (simulated)",
+    ]
+
+
 def test_the_kriged_scores_follow_the_stations_and_stop_far_from_them():
     stations = network(60, 1).query("latitude < 31 or longitude < 101")
     stations = stations.assign(n=30, rmse=2 + 3 * (stations["longitude"] - 100), r2=-0.5)
     raster = krige_scores(stations)
-    places = Places(np.array([30.5, 30.5, 31.8]), np.array([100.3, 101.7, 101.8]))
+    places = Places(np.array([31.8]), np.array([101.8]))
     near = Places(stations["latitude"].to_numpy(), stations["longitude"].to_numpy())
     np.testing.assert_allclose(sample(raster.bands["rmse"], raster.grid, near), stations["rmse"], atol=0.4)
-    assert np.isnan(sample(raster.bands["rmse"], raster.grid, places)[2])
+    assert np.isnan(sample(raster.bands["rmse"], raster.grid, places)).all()
     assert np.nanmax(np.abs(raster.bands["r2"])) == 0

@@ -18,6 +18,7 @@ from airq_assets.spatial.places import Places
 MAX_VIF = 10
 HIGH_QUANTILE = 0.9
 FEWEST_HIGH_ROWS = 20
+CLASSIFIER = {"objective": "binary:logistic", "eta": 0.2, "min_child_weight": 1, "lambda": 3}
 HIGH_STAGE = "high-value stage"
 
 
@@ -55,7 +56,7 @@ class TwoStages(Learner):
         is_high, columns = training.target > threshold, first.general.columns
         if is_high.sum() < FEWEST_HIGH_ROWS:
             return cls(first, threshold, ())
-        classifier = Boosted.fit(training.table, is_high, columns, effort=0.5, eta=0.2, objective="binary:logistic")
+        classifier = Boosted.fit(training.table, is_high, columns, effort=0.5, **CLASSIFIER)
         high = training[is_high]
         return cls(first, threshold, (classifier, Boosted.fit(high.table, high.target, columns)))
 

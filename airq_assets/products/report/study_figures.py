@@ -27,7 +27,10 @@ def band(
     norm = Normalize(*colour_range(values if scale is None else scale))
     image = axes.imshow(values, CONCENTRATION_COLOURS, norm, aspect="auto", extent=(west, east, south, north))
     axes.set_box_aspect(shape)
-    axes.set(**DEGREE_LABELS if grid.crs == WGS84 else {"xticks": [], "yticks": []})
+    if grid.crs == WGS84:
+        axes.set(**DEGREE_LABELS)
+    else:
+        axes.set(xticks=[], yticks=[])
     add_scale(axes, image, label, format="{x:.3g}")
     return finish(axes, shortened(title, 44), is_simulated)
 
