@@ -17,6 +17,8 @@ from airq_assets.registry import suggestion
 Pollutant = Literal["no2", "pm25"]
 POLLUTANTS: tuple[Pollutant, ...] = get_args(Pollutant)
 POLLUTANT_LABELS = {"no2": "NO₂", "pm25": "PM2.5"}
+DAY_HOURS = 24
+"""Days are in standard time, so none is longer or shorter."""
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -135,9 +137,13 @@ class Span(Settings):
 
 
 class Period(Span):
-    step: Literal["day"] = "day"
+    step: Literal["day", "hour"] = "day"
     min_hours: int = Field(18, ge=1, le=24)
     """Valid hours that a daily mean needs."""
+
+    @property
+    def is_hourly(self) -> bool:
+        return self.step == "hour"
 
 
 class SourceTable(Settings):

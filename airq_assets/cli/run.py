@@ -13,11 +13,13 @@ from airq_assets.demo import DEFAULT_FOLDER
 
 def demo(
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where its inputs and outputs go.")] = DEFAULT_FOLDER,
+    hourly: Annotated[bool, typer.Option("--hourly", help="Map PM2.5 by the hour, from MERRA-2-like files.")] = False,
 ) -> None:
     """Write a simulated region as ordinary files, and map it."""
     from airq_assets.demo.files import write_demo
+    from airq_assets.demo.world import DEFAULT_DAYS, HOURLY_DAYS
 
-    config = write_demo(store)
+    config = write_demo(store, HOURLY_DAYS if hourly else DEFAULT_DAYS, is_hourly=hourly)
     console.print(f"The simulated region's config is {config}")
     run(config, store)
 

@@ -13,6 +13,7 @@ from airq_assets.spatial.places import Places
 from airq_assets.spatial.sampling import sample
 
 DEFAULT_DAYS = 16
+HOURLY_DAYS = 6
 DAYS_KEPT = 32
 
 

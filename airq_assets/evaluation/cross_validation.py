@@ -12,10 +12,12 @@ from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
 from airq_assets.config import Evaluation
+from airq_assets.evaluation.hours import with_days
 from airq_assets.evaluation.schemes import check_schemes
 from airq_assets.evaluation.splits import Fold, folds_as_given, make_folds
 from airq_assets.features.table import TablePredictors
 from airq_assets.models import BASELINES, RECIPES
+from airq_assets.models.day_means import DayBounds
 from airq_assets.models.recipe import Recipe, places_of
 
 MOST_FOLDS_AT_ONCE = 4
@@ -31,15 +33,17 @@ def cross_validate(
     settings: Evaluation,
     given_folds: pd.Series | None = None,
     on_progress: Callable[[str], None] | None = None,
+    min_hours: int | None = None,
 ) -> pd.DataFrame:
     """A row per scheme, repeat, method and scored reading, for `methods` and the baselines on the same folds.
 
     `given_folds` has a label for each reading, in order. It replaces the schemes, and its name is the scheme's.
     `distance_km` is to the nearest monitor handed over for that time, and is missing if there was none.
+    Hourly readings come with `min_hours`, the hours that make a day, and each row then also has its day's bands.
     """
     recipes = {name: RECIPES.load(name) for name in (*methods, *BASELINES)}
     rounds = _plan(readings, settings, given_folds)
-    predict = partial(predict_fold, readings[READING_COLUMNS], predictors, recipes)
+    predict = partial(predict_fold, readings[READING_COLUMNS], predictors, recipes, min_hours=min_hours)
     described = _describe(readings)
     results = []
     # Folds use the cores better than the libraries' own threads. OpenMP's limit is set thread by thread.
@@ -61,7 +65,11 @@ def cross_validate(
 
 
 def predict_fold(
-    readings: pd.DataFrame, predictors: TablePredictors, recipes: Mapping[str, type[Recipe]], fold: Fold
+    readings: pd.DataFrame,
+    predictors: TablePredictors,
+    recipes: Mapping[str, type[Recipe]],
+    fold: Fold,
+    min_hours: int | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Each recipe's predictions for the fold's scored rows, indexed by their position in `readings`."""
     if fold.cutoff is not None:
@@ -83,7 +91,11 @@ def predict_fold(
                 "fold": np.int32(fold.number),
             }
             parts[name].append(pd.DataFrame(columns, index=scored_rows))
-    return {name: pd.concat(frames) for name, frames in parts.items()}
+    predicted = {name: pd.concat(frames) for name, frames in parts.items()}
+    if min_hours is None:
+        return predicted
+    bounds = {name: DayBounds.fit(recipe, training, predictors, min_hours) for name, recipe in recipes.items()}
+    return {name: with_days(hours, readings, bounds[name]) for name, hours in predicted.items()}
 
 
 def _plan(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime
 from threading import RLock
 
 import numpy as np
@@ -19,6 +19,8 @@ OBSERVED_SUFFIX = "__observed"
 """Ends the name of the band that says where a filled band was observed."""
 
 Field = tuple[np.ndarray, Grid]
+Period = tuple[date, int | None]
+"""A day and, for a variable that changes within it, an hour."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class LayerPredictors(Predictors):
         )
         self._lock = RLock()
         self._rasters: dict[tuple[Layer, date], Raster | None] = {}
-        self._fields: dict[tuple[Feature, date | None], Field | None] = {}
+        self._fields: dict[tuple[Feature, Period | None], Field | None] = {}
 
     @property
     def bytes_per_day(self) -> int:
@@ -55,13 +57,15 @@ class LayerPredictors(Predictors):
         unlagged = replace(feature, lag_days=0) if feature.lag_days else feature
         if feature.is_static:
             return self._at(unlagged, None, places)
-        days, lag = times.astype("datetime64[D]"), timedelta(feature.lag_days)
-        if days.ndim == 2:
-            return np.stack([self._at(unlagged, day.item() - lag, places) for day in days[:, 0]])
+        starts = times.astype("datetime64[h]") - np.timedelta64(feature.lag_days, "D")
+        if starts.ndim == 2:
+            periods = [self._period(feature, start) for start in starts[:, 0].tolist()]
+            sampled = {period: self._at(unlagged, period, places) for period in set(periods)}
+            return np.stack([sampled[period] for period in periods])
         values = np.empty(len(places), np.float32)
-        for day in np.unique(days):
-            rows = np.flatnonzero(np.broadcast_to(days, len(places)) == day)
-            values[rows] = self._at(unlagged, day.item() - lag, places[rows])
+        for start in np.unique(starts):
+            rows = np.flatnonzero(np.broadcast_to(starts, len(places)) == start)
+            values[rows] = self._at(unlagged, self._period(feature, start.item()), places[rows])
         return values
 
     def forget_days(self) -> None:
@@ -73,26 +77,35 @@ class LayerPredictors(Predictors):
         times = np.array([[day]], "datetime64[s]")
         return {feature.name: self.sample(feature, places, times).ravel() for feature in self.features}
 
-    def _at(self, feature: Feature, day: date | None, places: Places) -> np.ndarray:
-        key = feature, day
+    def _period(self, feature: Feature, start: datetime) -> Period:
+        layer = self._layer_of.get(feature.variable)
+        raster = layer and self._raster(layer, start.date())
+        return start.date(), start.hour if raster and feature.variable in raster.hours else None
+
+    def _raster(self, layer: Layer, day: date | None) -> Raster | None:
+        if day is None or layer.on_day is None:
+            return self._lasting[layer]
+        if (layer, day) not in self._rasters:
+            with self._lock:
+                if (layer, day) not in self._rasters:
+                    self._rasters[layer, day] = layer.on_day(day)
+        return self._rasters[layer, day]
+
+    def _at(self, feature: Feature, period: Period | None, places: Places) -> np.ndarray:
+        key = feature, period
         if key not in self._fields:
             with self._lock:
                 if key not in self._fields:
-                    self._fields[key] = self._field(feature, day) if feature in self.features else None
+                    self._fields[key] = self._field(feature, *period or ()) if feature in self.features else None
         field = self._fields[key]
         return np.full(len(places), np.nan, np.float32) if field is None else sample(*field, places)
 
-    def _field(self, feature: Feature, day: date | None) -> Field | None:
-        layer = self._layer_of[feature.variable]
-        raster: Raster | None = self._lasting[layer]
-        if day is not None and layer.on_day is not None:
-            if (layer, day) not in self._rasters:
-                self._rasters[layer, day] = layer.on_day(day)
-            raster = self._rasters[layer, day]
+    def _field(self, feature: Feature, day: date | None = None, hour: int | None = None) -> Field | None:
+        raster = self._raster(self._layer_of[feature.variable], day)
         band = feature.variable + (OBSERVED_SUFFIX if feature.view == "observed" else "")
         if raster is None or band not in raster.bands:
             return None
-        field = raster.bands[band], raster.grid
+        field = raster.bands[band] if hour is None else raster.hours[band][hour], raster.grid
         return smooth(*field, feature.radius_km) if feature.radius_km else field
 
 

@@ -1,4 +1,4 @@
-"""Monitors' daily means beside every predictor."""
+"""Monitors' daily means or hours beside every predictor."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -21,7 +21,7 @@ LAYERS_DIGEST = "_layers"
 
 
 class CollocationStep(DailyStep):
-    """A row per reference monitor, pollutant and day, with every layer and its surroundings sampled there."""
+    """A row per reference monitor, pollutant and day or hour, with every layer and its surroundings sampled there."""
 
     group = "collocation"
     kinds = frozenset({"pandas"})
@@ -30,6 +30,9 @@ class CollocationStep(DailyStep):
         super().__init__(stations.project, "collocated", [Need(step) for step in (stations, usual, *usual.layers)])
         self.stations = stations
         self.usual = usual
+
+    def settings(self) -> object:
+        return "hour" if self.config.period.is_hourly else None
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
         return each_part(parts, partial(self._collocate, self.usual.predictors(self.usual.state)))
@@ -44,12 +47,16 @@ class CollocationStep(DailyStep):
             return pd.DataFrame()
         rows = pd.concat(tables, ignore_index=True)
         rows = rows[rows.pop("pollutant") == pollutant].reset_index(drop=True)
-        return rows.assign(time=pd.to_datetime(rows.pop("date")).astype("datetime64[s]"))
+        day = rows.pop("date")
+        return rows.assign(time=pd.to_datetime(rows.get("time", day)).astype("datetime64[s]"))
 
     def _collocate(self, predictors: LayerPredictors, day: date) -> Made:
-        readings = self.stations.monitor_days([day]).drop(columns="time")
+        readings = self.stations.monitor_days([day])
+        times = (readings["time"] if self.config.period.is_hourly else readings.pop("time")).to_numpy()
         readings.insert(1, "date", pd.Series(day, readings.index, "date32[pyarrow]"))
-        columns = pd.DataFrame(predictors.columns(places_of(readings), day), readings.index)
+        places = places_of(readings)
+        sampled = {feature.name: predictors.sample(feature, places, times) for feature in predictors.features}
+        columns = pd.DataFrame(sampled, readings.index)
         predictors.forget_days()
         rows = pd.concat([readings, columns], axis=1)
         path = self.folder / f"{day}.parquet"

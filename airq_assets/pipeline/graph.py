@@ -16,6 +16,7 @@ from airq_assets.pipeline.evaluation import EvaluationStep
 from airq_assets.pipeline.exposure import exposure_steps
 from airq_assets.pipeline.filler_comparison import FillerComparisonStep
 from airq_assets.pipeline.gapfill import FilledStep, FillerStep
+from airq_assets.pipeline.hourly_maps import HourlyMapStep
 from airq_assets.pipeline.kinds import FittedStep
 from airq_assets.pipeline.layers import LayerStep
 from airq_assets.pipeline.maps import MapStep
@@ -71,7 +72,7 @@ class Pipeline:
         self.day_scores = [DayScoresStep(FoldModelsStep(model)) for model in self.models if config.period.end is None]
         compared = [step.filler.layer for step in self.filled if config.evaluation.fillers]
         comparisons = [FillerComparisonStep(layer, self.layers, self.models) for layer in compared]
-        self.maps = [MapStep(model) for model in self.models]
+        self.maps = [(HourlyMapStep if config.period.is_hourly else MapStep)(model) for model in self.models]
         if config.model.recipe in LAGGED:
             for step in (*self.maps, *self.day_scores):
                 step.needs = tuple(replace(n, reach_days=1) if n.step in usual.layers else n for n in step.needs)

@@ -19,7 +19,9 @@ from airq_assets.store.records import Part
 
 
 def raster_digest(raster: Raster) -> str:
-    return digest([astuple(raster.grid), list(raster.bands), raster.units], raster.bands.values())
+    return digest(
+        [astuple(raster.grid), list(raster.bands), raster.units], (*raster.bands.values(), *raster.hours.values())
+    )
 
 
 def raster_facts(band: np.ndarray) -> dict[str, float]:
@@ -47,6 +49,9 @@ class LayerStep(IngestStep):
     @property
     def role(self) -> str | None:
         return self.source.role
+
+    def settings(self) -> object:
+        return (super().settings(), "hour") if self.source.keeps_hours else super().settings()
 
     def has_observations(self, day: date) -> bool:
         return self.facts(day if self.is_daily else None).get("coverage", 0) > 0

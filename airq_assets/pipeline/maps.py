@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from airq_assets.errors import InputError
@@ -21,6 +22,7 @@ from airq_assets.pipeline.models import READING_COLUMNS, ModelStep
 from airq_assets.pipeline.step import Made, Need, Outcomes
 from airq_assets.spatial.grid import Grid
 from airq_assets.spatial.region import inside_region, map_grid
+from airq_assets.store.atomic import remove
 from airq_assets.store.digests import digest
 from airq_assets.store.records import Part
 
@@ -68,9 +70,9 @@ class MapStep(DailyStep):
 
     def tidy(self) -> None:
         """The folder holds the period's maps and nothing else. Those of an earlier period are moved, never deleted."""
-        wanted = {self.store.raster(self.pollutant, day).name for day in self.project.days}
-        for path in self.folder.glob("*.tif"):
-            if path.name not in wanted:
+        wanted = {str(day) for day in self.project.days}
+        for path in (*self.folder.glob("*.tif"), *self.store.hourly_maps(self.pollutant).glob("*.nc")):
+            if path.stem not in wanted:
                 aside = self.store.root / "outside_period" / self.pollutant
                 aside.mkdir(parents=True, exist_ok=True)
                 path.replace(aside / path.name)
@@ -96,30 +98,38 @@ class MapStep(DailyStep):
     def _map(
         self, days: Sequence[date], recipe: Recipe, predictors: LayerPredictors, pool: Executor
     ) -> list[PackedMap]:
-        reach = range(-READINGS_REACH_DAYS, READINGS_REACH_DAYS + 1)
-        rows = self.stations.monitor_days(sorted({day + timedelta(offset) for day in days for offset in reach}))
-        readings = rows.loc[rows["pollutant"] == self.pollutant, READING_COLUMNS].reset_index(drop=True)
-        surface = recipe.surface(np.array(days, "datetime64[s]"), readings, predictors)
+        surface = recipe.surface(np.array(days, "datetime64[s]"), self._readings(days), predictors)
         with threadpool_limits(1):
             maps = map_days(surface, len(days), self.grid, self.inside, pool)
         predictors.forget_days()
         return maps
 
+    def _readings(self, days: Sequence[date]) -> pd.DataFrame:
+        reach = range(-READINGS_REACH_DAYS, READINGS_REACH_DAYS + 1)
+        rows = self.stations.monitor_days(sorted({day + timedelta(offset) for day in days for offset in reach}))
+        return rows.loc[rows["pollutant"] == self.pollutant, READING_COLUMNS].reset_index(drop=True)
+
     def _write(self, day: date, packed: PackedMap, model: str) -> Made | Exception:
         if packed.problem:
             return packed.problem
-        inputs = self.inputs(day)
-        about = {
-            "status": "final" if self.has_final_inputs(day, inputs) else "provisional",
+        about, path = self._about(day, model), self.store.raster(self.pollutant, day)
+        # Hours from an earlier run would no longer average to this day.
+        remove(self.store.hourly(self.pollutant, day))
+        write_map(path, packed.bands, self.grid, self._tags(day, about))
+        return Made(digest(about, [packed.bands]), [path], about | self._statistics(packed.bands))
+
+    def _about(self, day: date, model: str) -> dict[str, object]:
+        return {
+            "status": "final" if self.has_final_inputs(day, self.inputs(day)) else "provisional",
             "model": model,
             "recipe": self.config.model.recipe,
             "monitors": self.stations.facts(day)["monitors"][self.pollutant],
             "lacked": ", ".join(self._lacked(day)),
         }
-        tags = {"pollutant": self.pollutant, "date": day, **about, "inputs": json.dumps(inputs)}
-        path = self.store.raster(self.pollutant, day)
-        write_map(path, packed.bands, self.grid, self.project.tags | {name: str(value) for name, value in tags.items()})
-        return Made(digest(about, [packed.bands]), [path], about | self._statistics(packed.bands))
+
+    def _tags(self, day: date, about: dict[str, object]) -> dict[str, str]:
+        tags = {"pollutant": self.pollutant, "date": day, **about, "inputs": json.dumps(self.inputs(day))}
+        return self.project.tags | {name: str(value) for name, value in tags.items()}
 
     def _lacked(self, day: date) -> list[str]:
         layers = [step.name for step in self.usual.layers if not step.has_observations(day)]

@@ -14,7 +14,9 @@ from airq_assets.errors import AirqError, InputError
 from airq_assets.features.predictors import Feature
 from airq_assets.features.table import TablePredictors
 from airq_assets.models import RECIPES
+from airq_assets.models.day_means import DayBounds
 from airq_assets.models.recipe import Recipe
+from airq_assets.models.state import load_state, save_state
 from airq_assets.models.views import RegionalTable
 from airq_assets.pipeline.collocation import LAYERS_DIGEST, CollocationStep
 from airq_assets.pipeline.kinds import REFIT_SHARE, FittedStep
@@ -51,6 +53,14 @@ class StoredModel:
     def recipe(self) -> Recipe:
         return self.recipe_class.load(self.folder / "recipe")
 
+    @property
+    def day_bounds_folder(self) -> Path:
+        """Only an hourly model has it."""
+        return self.folder / "day_bounds"
+
+    def day_bounds(self) -> DayBounds:
+        return load_state(DayBounds, self.day_bounds_folder)
+
     def training_rows(self) -> pd.DataFrame:
         return pd.read_parquet(self.folder / "training.parquet").astype({"time": "datetime64[s]"})
 
@@ -80,10 +90,15 @@ class ModelStep(FittedStep):
 
     def settings(self) -> object:
         layers = {step.key: step.role for step in self.collocation.usual.layers}
-        return self.config.model.recipe, self.config.model.train, layers, *regions_settings(self.config.model)
+        hourly = [self.config.period.min_hours] * self.config.period.is_hourly
+        return self.config.model.recipe, self.config.model.train, layers, *regions_settings(self.config.model), *hourly
 
     def current(self) -> StoredModel:
-        return self.version_named(self.pinned or self.state.name)
+        model = self.version_named(self.pinned or self.state.name)
+        if model.day_bounds_folder.exists() != self.config.period.is_hourly:
+            remedy = f"Use `airq pin` with '{NEWEST}'" if self.pinned else "Run the step 'models' first"
+            raise InputError(f"{self.key} {model.name} was fitted with another period.step. {remedy}")
+        return model
 
     def version_named(self, name: str) -> StoredModel:
         return StoredModel(self.folder / name)
@@ -108,9 +123,9 @@ class ModelStep(FittedStep):
         record = self.records.get(None)
         if record is None or not record.files:
             return "none yet"
-        facts = record.facts
+        facts, means = record.facts, "hours" if StoredModel(self.state).day_bounds_folder.exists() else "daily means"
         newest = (
-            f"{self.state.name}, {facts['recipe']}, fitted at {record.made_at} on {facts['rows']:,} daily means "
+            f"{self.state.name}, {facts['recipe']}, fitted at {record.made_at} on {facts['rows']:,} {means} "
             f"from {facts['stations']:,} monitors"
         )
         due = ", due to be fitted anew" if self.stale([None]) else ""
@@ -133,7 +148,12 @@ class ModelStep(FittedStep):
         recipe = model.recipe_class().fit(*model.training_data())
         (folder / "recipe").mkdir()
         recipe.save(folder / "recipe")
-        size = {"rows": len(rows), "stations": rows["station_id"].nunique(), "days": rows["time"].nunique()}
+        if (period := self.config.period).is_hourly:
+            model.day_bounds_folder.mkdir()
+            bounds = DayBounds.fit(model.recipe_class, *model.training_data(), period.min_hours)
+            save_state(bounds, model.day_bounds_folder)
+        days = rows["time"].dt.floor("D").nunique()
+        size = {"rows": len(rows), "stations": rows["station_id"].nunique(), "days": days}
         return {"recipe": model.recipe_name, **size, "summary": recipe.summary()}
 
     def changed_share(self, days: Sequence[date], total_days: int) -> float:
@@ -141,7 +161,7 @@ class ModelStep(FittedStep):
             return share
         # One corrected station touches every day, and is still a small part of the data.
         training = StoredModel(self.state).training_rows()
-        then = training[training["time"].isin(np.array(days, "datetime64[s]"))]
+        then = training[training["time"].dt.floor("D").isin(np.array(days, "datetime64[s]"))]
         now = self.collocation.rows(self.pollutant, sorted({*days} & {*self.days_used()}))
         old, new = (row_hashes(rows.reindex(columns=[*READING_COLUMNS, LAYERS_DIGEST])) for rows in (then, now))
         return max(np.isin(old, new, invert=True).sum(), np.isin(new, old, invert=True).sum()) / len(training)
@@ -150,6 +170,11 @@ class ModelStep(FittedStep):
         records = (self.collocation.records.get(day) for day in self.days_used())
         if cause := next((record.failure for record in records if record and record.failure), None):
             return AirqError(f"{self.key}: no training day could be made. The first failed with: {cause}")
+        if self.config.period.is_hourly:
+            return InputError(
+                f"stations: no reference monitor has hourly readings of {self.pollutant} in the training period. "
+                'Daily means need period.step = "day", and low-cost sensors do not count'
+            )
         return InputError(
             f"stations: no reference monitor has a daily mean of {self.pollutant} in the training period. "
             f"A day needs {self.config.period.min_hours} valid hours (period.min_hours), "

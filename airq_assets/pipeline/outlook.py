@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from airq_assets.config import DAY_HOURS
 from airq_assets.errors import AirqError, FetchError, InputError
 from airq_assets.pipeline.graph import Pipeline
 from airq_assets.pipeline.ingest import IngestStep
@@ -48,6 +49,7 @@ def look_ahead(pipeline: Pipeline) -> RunOutlook:
 
     outlook.maps = sum(len(step.stale(step.parts())) for step in pipeline.maps)
     cells, downloads = outlook.maps * int(pipeline.maps[0].inside.sum()), sum(outlook.download_bytes.values())
+    cells *= 1 + DAY_HOURS * pipeline.config.period.is_hourly
     new_days = len(pipeline.stations.stale(days))
     outlook.disk_bytes = cells * MAP_BYTES_PER_CELL + new_days * INPUT_BYTES_PER_DAY + downloads
     work = cells * SECONDS_PER_CELL + new_days * SECONDS_PER_DAY + downloads / DOWNLOAD_BYTES_PER_SECOND

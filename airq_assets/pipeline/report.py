@@ -24,7 +24,7 @@ from airq_assets.spatial.places import Places
 from airq_assets.store.records import Part
 
 if TYPE_CHECKING:
-    from airq_assets.products.report.content import FilledLayer, MeanMaps
+    from airq_assets.products.report.content import FilledLayer, Hours, MeanMaps
 
 MAP_CELLS = 900
 MAPPED_MONTHS = 12
@@ -92,11 +92,22 @@ class ReportStep(PiecewiseStep):
             filled_layers=[layer for layer in filled if layer],
             gapfill_comparison=self._compared("comparison"),
             gapfill_effect=self._compared(self.pollutant),
+            hours=self._hours(),
         )
         sensors = self.sensors.read() if self.sensors else None
         write_report(self.folder, with_studies(content, *model.training_data(), self.config.evaluation, sensors))
         files = [self.folder / name for name in ("index.html", "metrics.json", "cv_predictions.parquet")]
         return files, content.metrics.stations[["latitude", "longitude"]].to_numpy().tolist()
+
+    def _hours(self) -> "Hours | None":
+        from airq_assets.evaluation.metrics import score
+        from airq_assets.products.report.content import Hours
+
+        if self.scores.hours_file not in self.scores.files(None):
+            return None
+        predictions = pd.read_parquet(self.scores.hours_file)
+        # Without the pollutant, since its limits are for daily means.
+        return Hours(predictions, score(predictions, None))
 
     def _compared(self, name: str) -> pd.DataFrame | None:
         tables = [table for step in self.comparisons if (table := step.table(name)) is not None]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from airq_assets.config import standard_offset
 from airq_assets.pipeline.ingest import IngestStep
 from airq_assets.pipeline.kinds import DailyStep
 from airq_assets.pipeline.step import Made, Need, Outcomes, Project
@@ -18,6 +19,7 @@ from airq_assets.store.records import Part
 
 STUCK_RUN_REACH_DAYS = 1
 DROPPED_COLUMNS = ["source", "pollutant", "reason", "readings"]
+MONITOR_COLUMNS = ["station_id", "date", "latitude", "longitude", "type"]
 
 
 class ReadingsStep(IngestStep):
@@ -57,7 +59,8 @@ class StationDaysStep(DailyStep):
         self.readings = readings
 
     def settings(self) -> object:
-        return self.config.region.timezone, self.config.period.min_hours
+        period = self.config.period
+        return self.config.region.timezone, period.min_hours, *["hour"] * period.is_hourly
 
     def validate(self) -> None:
         if any(step.stale(step.parts()) for step in self.readings):
@@ -82,12 +85,12 @@ class StationDaysStep(DailyStep):
             for name, table in tables.items():
                 with atomic(self.path(name, day)) as partial:
                     table.astype({"date": "date32[pyarrow]"}).to_parquet(partial, index=False)
-            rows = _monitor_days(tables["station_days"], tables["stations"])
+            rows = self._at_monitors(tables[self._mart], tables["stations"])
             by_pollutant = {name: rows[rows["pollutant"] == name] for name in self.config.pollutants}
             facts = {
                 "rows": {name: len(table) for name, table in tables.items()},
-                "dropped": tables["dropped_readings"][DROPPED_COLUMNS].to_dict("split")["data"],
-                "monitors": {name: len(part) for name, part in by_pollutant.items()},
+                "dropped": tables["dropped_readings"][DROPPED_COLUMNS].to_dict("split")["data"] + self._unused(tables),
+                "monitors": {name: part["station_id"].nunique() for name, part in by_pollutant.items()},
                 "median": {name: float(part["value"].median()) for name, part in by_pollutant.items() if len(part)},
                 "failed_tests": failed_tests,
             }
@@ -96,17 +99,35 @@ class StationDaysStep(DailyStep):
             yield day, Made(table_digest(*tables.values()), files, facts, facets=digests)
 
     def monitor_days(self, days: Iterable[date]) -> pd.DataFrame:
-        """Daily means of reference monitors, with their places. Low-cost sensors stay out of models and scores."""
+        """Reference monitors' daily means or, in an hourly run, hours. Low-cost sensors stay out of models."""
         made = [day for day in days if self.files(day)]
-        means, stations = (_read_days([self.path(name, day) for day in made]) for name in ("station_days", "stations"))
-        return _monitor_days(means, stations)
+        means, stations = (_read_days([self.path(name, day) for day in made]) for name in (self._mart, "stations"))
+        return self._at_monitors(means, stations)
+
+    @property
+    def _mart(self) -> str:
+        return "station_hours" if self.config.period.is_hourly else "station_days"
+
+    def _at_monitors(self, means: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame:
+        """With each monitor's place, and `time`: the start of the day or hour in local standard time."""
+        monitors = stations.loc[stations["grade"] == "reference", MONITOR_COLUMNS]
+        rows = monitors.merge(means.drop(columns="hours", errors="ignore"), on=["station_id", "date"])
+        time = pd.to_datetime(rows.pop("date"))
+        if self.config.period.is_hourly:
+            day, days = pd.factorize(time)
+            offsets = pd.to_timedelta([standard_offset(self.config.region.timezone, day) for day in days])
+            time = rows.pop("time") + offsets[day]
+        return rows.assign(time=time.astype("datetime64[s]"))
+
+    def _unused(self, tables: dict[str, pd.DataFrame]) -> list[list[object]]:
+        """Rows like those of `dropped_readings`, for the daily means that an hourly model cannot use."""
+        if not self.config.period.is_hourly:
+            return []
+        hourly = tables["station_hours"][["station_id", "pollutant"]].drop_duplicates()
+        means = tables["station_days"].merge(hourly, how="left", indicator=True).query("_merge == 'left_only'")
+        counts = means.merge(tables["stations"], on="station_id").value_counts(["source", "pollutant"])
+        return [[*key, "daily mean in an hourly run", count] for key, count in counts.to_dict().items()]
 
 
 def _read_days(paths: Sequence[Path]) -> pd.DataFrame:
     return pd.concat(map(pd.read_parquet, paths), ignore_index=True)
-
-
-def _monitor_days(means: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame:
-    monitors = stations.loc[stations["grade"] == "reference", ["station_id", "date", "latitude", "longitude", "type"]]
-    rows = monitors.merge(means.drop(columns="hours"), on=["station_id", "date"])
-    return rows.assign(time=pd.to_datetime(rows["date"]).astype("datetime64[s]")).drop(columns="date")

@@ -72,7 +72,9 @@ def mean_of(rasters: Iterable[Raster | None]) -> Raster | None:
         first = first or raster
         for name, band in raster.bands.items():
             if not name.endswith(OBSERVED_SUFFIX):
-                values = resample(band, raster.grid, first.grid)
+                # What is usual for an hour, which for a total is not the day's sum.
+                mean = _mean_hour(raster.hours[name]) if name in raster.hours else band
+                values = resample(mean, raster.grid, first.grid)
                 is_seen = np.isfinite(values)
                 totals[name] = totals.get(name, 0) + np.where(is_seen, values, np.float64(0))
                 counts[name] = counts.get(name, np.int32(0)) + is_seen
@@ -80,3 +82,7 @@ def mean_of(rasters: Iterable[Raster | None]) -> Raster | None:
         return None
     means = {name: total / np.where(counts[name], counts[name], np.nan) for name, total in totals.items()}
     return Raster(first.grid, means, first.units)
+
+
+def _mean_hour(hours: np.ndarray) -> np.ndarray:
+    return np.ma.masked_invalid(hours).mean(axis=0).filled(np.nan).astype(np.float32)

@@ -56,7 +56,8 @@ class WarehouseStep(Step):
         return self.project.input_days
 
     def inputs(self, part: Part) -> dict[str, str | None]:
-        return super().inputs(part) | {"columns": self.collocation.usual.token(None)}
+        usual = self.collocation.usual.token(None)
+        return super().inputs(part) | {"columns": f"{usual}, time" if self.config.period.is_hourly else usual}
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
         import duckdb

@@ -55,23 +55,26 @@ def open_cube(archives: Sequence[DailyMaps]) -> xr.Dataset:
     if any(maps.grid != grid for maps in archives):
         raise InputError("The pollutants' maps are on different grids. `airq run` brings them to one")
     days = days_between(min(min(maps.paths) for maps in archives), max(max(maps.paths) for maps in archives))
-    crs, times = CRS(grid.crs), np.array(days, "datetime64[s]")
-    axes = _axes(grid, crs)
+    axes = _axes(grid, CRS(grid.crs))
     variables = {}
     for maps in archives:
-        for band, (name, attributes) in enumerate(_described(maps.pollutant).items()):
+        for band, (name, attributes) in enumerate(described(maps.pollutant, "daily").items()):
             values = indexing.LazilyIndexedArray(BandArray(maps, band, days))
             variables[name] = xr.Variable(("time", *axes), values, attributes, {"grid_mapping": "crs"})
-    time = {"standard_name": "time", "long_name": "start of the region's local day, in standard time", "axis": "T"}
+    times, meaning = np.array(days, "datetime64[s]"), "start of the region's local day, in standard time"
+    return xr.Dataset(variables, coordinates(grid, times, np.timedelta64(1, "D"), meaning), _about(archives))
+
+
+def coordinates(grid: Grid, times: np.ndarray, step: np.timedelta64, meaning: str) -> dict[str, Any]:
+    crs, time = CRS(grid.crs), {"standard_name": "time", "long_name": meaning, "axis": "T"}
     height = {"standard_name": "height", "long_name": "nominal height of a monitor's inlet", "units": "m"}
-    coordinates = {
+    return {
         "time": xr.Variable("time", times, time, {"bounds": "time_bounds"}),
-        "time_bounds": (("time", "bound"), np.stack([times, times + np.timedelta64(1, "D")], axis=1)),
-        **axes,
+        "time_bounds": (("time", "bound"), np.stack([times, times + step], axis=1)),
+        **_axes(grid, crs),
         "height": ((), INLET_HEIGHT_M, height | {"positive": "up", "axis": "Z"}),
         "crs": ((), np.int32(0), crs.to_cf()),
     }
-    return xr.Dataset(variables, coordinates, _about(archives))
 
 
 def coverage_attributes(grid: Grid, first: date, last: date) -> dict[str, Any]:
@@ -98,12 +101,12 @@ def _axes(grid: Grid, crs: CRS) -> dict[str, xr.Variable]:
     }
 
 
-def _described(pollutant: str) -> dict[str, dict[str, Any]]:
-    """The variables, in the order of the bands."""
+def described(pollutant: str, period: str) -> dict[str, dict[str, Any]]:
+    """The variables, in the order of the bands. `period` is `daily` or `hourly`."""
     name, quality = NAMES[pollutant], {"coverage_content_type": "qualityInformation"}
     concentration = {"standard_name": STANDARD_NAMES[pollutant], "units": "ug m-3", "cell_methods": "time: mean"}
     others = {
-        f"{pollutant}_{end}": {"long_name": f"{end} end of the 90% interval for a monitor's daily mean of {name}"}
+        f"{pollutant}_{end}": {"long_name": f"{end} end of the 90% interval for a monitor's {period} mean of {name}"}
         | concentration
         | quality
         for end in ("lower", "upper")
@@ -114,7 +117,10 @@ def _described(pollutant: str) -> dict[str, dict[str, Any]]:
         "flag_values": np.array([0, 1], np.int8),
         "flag_meanings": "unsupported supported",
     }  # type: ignore[assignment]
-    estimate = {"long_name": f"estimated daily mean of {name} at ground level", "coverage_content_type": "modelResult"}
+    estimate = {
+        "long_name": f"estimated {period} mean of {name} at ground level",
+        "coverage_content_type": "modelResult",
+    }
     return {pollutant: estimate | concentration | {"ancillary_variables": " ".join(others)}, **others}
 
 

@@ -1,4 +1,4 @@
-"""The store's own layer files: one float32 band a variable."""
+"""The store's own layer files: one float32 band a variable, and then any hours, as in `t2m@07`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,14 +24,16 @@ def new_geotiff(path: Path, grid: Grid, **profile: Any) -> Iterator[DatasetWrite
 
 
 def write_raster(path: Path, raster: Raster, tags: dict[str, str] | None = None) -> None:
+    hours = {f"{name}@{hour:02}": grid for name, grids in raster.hours.items() for hour, grid in enumerate(grids)}
+    bands = raster.bands | hours
     with new_geotiff(
-        path, raster.grid, driver="GTiff", count=len(raster.bands), dtype="float32", nodata=np.nan,
+        path, raster.grid, driver="GTiff", count=len(bands), dtype="float32", nodata=np.nan,
         tiled=True, interleave="band", compress="zstd", zstd_level=1,
     ) as file:  # fmt: skip
-        for index, (name, values) in enumerate(raster.bands.items(), 1):
+        for index, (name, values) in enumerate(bands.items(), 1):
             file.write(values.astype("float32", copy=False), index)
             file.set_band_description(index, name)
-            file.set_band_unit(index, raster.units.get(name, ""))
+            file.set_band_unit(index, raster.units.get(name.partition("@")[0], ""))
         file.update_tags(**(tags or {}))
 
 
@@ -39,5 +41,8 @@ def read_raster(path: Path) -> Raster:
     with rasterio.open(path) as file:
         corner = file.transform
         grid = Grid(file.crs.to_string(), corner.c, corner.f, corner.a, -corner.e, file.width, file.height)
-        units = {name: unit or "" for name, unit in zip(file.descriptions, file.units, strict=True)}
-        return Raster(grid, dict(zip(file.descriptions, file.read(), strict=True)), units)
+        units = {name: unit or "" for name, unit in zip(file.descriptions, file.units, strict=True) if "@" not in name}
+        values = file.read()
+        hourly = list(dict.fromkeys(name.partition("@")[0] for name in file.descriptions[len(units) :]))
+        hours = dict(zip(hourly, np.split(values[len(units) :], len(hourly)), strict=True)) if hourly else {}
+        return Raster(grid, dict(zip(units, values, strict=False)), units, hours)

@@ -115,3 +115,5 @@ class Raster:
     grid: Grid
     bands: dict[str, np.ndarray]
     units: dict[str, str] = field(default_factory=dict)
+    hours: dict[str, np.ndarray] = field(default_factory=dict)
+    """In an hourly run, for the bands that change within the day: a grid for each of its local hours."""

@@ -35,6 +35,12 @@ class Store:
     def raster(self, pollutant: str, day: date) -> Path:
         return self.rasters(pollutant) / f"{day}.tif"
 
+    def hourly_maps(self, pollutant: str) -> Path:
+        return self.root / "hourly" / pollutant
+
+    def hourly(self, pollutant: str, day: date) -> Path:
+        return self.hourly_maps(pollutant) / f"{day}.nc"
+
     def reports(self, pollutant: str) -> Path:
         return self.root / "reports" / pollutant
 

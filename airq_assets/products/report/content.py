@@ -37,6 +37,13 @@ class FilledLayer:
 
 
 @dataclass(frozen=True)
+class Hours:
+    predictions: pd.DataFrame
+    """Held-out hours, with their local `time`."""
+    metrics: Metrics
+
+
+@dataclass(frozen=True)
 class Holdings:
     """The part of a report that changes with each new day."""
 
@@ -69,6 +76,8 @@ class ReportContent(Holdings):
     """The rows of `compare_fillers`, with a `layer` column."""
     gapfill_effect: pd.DataFrame | None = None
     """`layer, method, scheme, rmse, r2` of the model at monitors. The method `none` is no filling."""
+    hours: Hours | None = None
+    """Of an hourly model, whose `predictions` and `metrics` are of daily means."""
 
     @property
     def schemes(self) -> list[str]:

@@ -116,7 +116,7 @@ def _skill_map(content: ReportContent) -> Iterator[Study]:
 
 def _at_readings(content: ReportContent, readings: pd.DataFrame, predictors: Predictors) -> Iterator[Study]:
     """The recipe's held-out estimates beside MERRA-2's own PM2.5, and by hour of the day."""
-    scheme, predictions = content.schemes[0], content.predictions
+    scheme, predictions = content.schemes[0], (content.hours or content).predictions
     reanalysis = merra2_pm25(readings, predictors) if content.pollutant == "pm25" else None
     if reanalysis is None and "time" not in predictions:
         return

@@ -28,7 +28,8 @@ def write_report(folder: Path, content: ReportContent) -> None:
     with report_style():
         pictures = _draw(content)
     about = {"name": content.name, "simulated": content.is_simulated, "recipe": content.recipe}
-    metrics = json.dumps(about | content.metrics.to_json(), ensure_ascii=False, allow_nan=False, indent=1)
+    hours = {"hourly": content.hours.metrics.to_json()["schemes"]} if content.hours else {}
+    metrics = json.dumps(about | content.metrics.to_json() | hours, ensure_ascii=False, allow_nan=False, indent=1)
     # Without pandas' own metadata, every reader takes `date` for the plain date that it is.
     predictions = pa.Table.from_pandas(content.predictions, preserve_index=False).replace_schema_metadata(
         {"data": "simulated"} if content.is_simulated else None

@@ -86,6 +86,10 @@ class FileLayer(LayerSource):
         return not self.is_pattern and self.settings.path.suffix.lower() in GEOTIFF_SUFFIXES | VECTOR_SUFFIXES
 
     @property
+    def has_hours(self) -> bool:
+        return True
+
+    @property
     def ignores_a_lone_stamp(self) -> bool:
         return self.settings.cadence == "static" or (self.role in STATIC_ROLES and not self.is_pattern)
 
@@ -129,7 +133,7 @@ class FileLayer(LayerSource):
         if found is None:
             return Delivery(None, note="the files do not cover the whole day")
         note = f"the files do not cover the whole day for {', '.join(found.lacking)}" if found.lacking else ""
-        return Delivery(self.raster(archive.stack.frame.grid, found.values, found.units), note=note)
+        return Delivery(self.raster(archive.stack.frame.grid, found.values, found.units, found.hours), note=note)
 
     def _is_vector(self) -> bool:
         path = self._paths()[0]

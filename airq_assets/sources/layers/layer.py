@@ -73,13 +73,30 @@ class LayerSource(Source[Raster]):
         """True only if the config alone shows that every day is the same."""
         return False
 
-    def raster(self, grid: Grid, values: Mapping[str, np.ndarray], units: Mapping[str, str]) -> Raster:
+    @property
+    def keeps_hours(self) -> bool:
+        """Whether variables that change within a day are wanted hour by hour. Gaps are filled by the day."""
+        return self.has_hours and self.config.period.is_hourly and not (self.fill or self.is_static)
+
+    @property
+    def has_hours(self) -> bool:
+        """False if the config alone shows that the source has one value a day at most."""
+        return False
+
+    def raster(
+        self,
+        grid: Grid,
+        values: Mapping[str, np.ndarray],
+        units: Mapping[str, str],
+        hours: Mapping[str, np.ndarray] | None = None,
+    ) -> Raster:
         """Turn variables into bands that are named after this layer."""
         names = {variable: self._band(variable) if len(values) > 1 else self.name for variable in values}
         if len({name.lower() for name in names.values()}) < len(names):
             raise InputError(f"{self.where}.variable: two of {', '.join(values)} would get the same column name")
         bands = {names[variable]: np.ascontiguousarray(band, np.float32) for variable, band in values.items()}
-        return Raster(grid, bands, {names[variable]: units.get(variable, "") for variable in values})
+        by_hour = {names[variable]: grids for variable, grids in (hours or {}).items()}
+        return Raster(grid, bands, {names[variable]: units.get(variable, "") for variable in values}, by_hour)
 
     def _band(self, variable: str) -> str:
         spelled = re.sub(

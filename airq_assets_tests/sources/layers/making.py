@@ -16,11 +16,11 @@ from airq_assets.spatial.places import Places
 DAY = date(2023, 9, 3)
 
 
-def make_layer(folder, name="x", bbox=(10, 45, 11, 46), timezone="UTC", start=DAY, end=DAY, **table):
+def make_layer(folder, name="x", bbox=(10, 45, 11, 46), timezone="UTC", start=DAY, end=DAY, step="day", **table):
     (folder / "airq.toml").write_text(
         f'name = "test"\npollutants = ["no2"]\nstations = [{{source = "file"}}]\n'
         f'region = {{bbox = {json.dumps(bbox)}, resolution = 0.1, timezone = "{timezone}"}}\n'
-        f"period = {{start = {start}, end = {end}}}\n"
+        f'period = {{start = {start}, end = {end}, step = "{step}"}}\n'
     )
     config, table = load_config(folder / "airq.toml"), {"source": "file", **table}
     return LAYER_SOURCES.load(table["source"])(name, f"layers.{name}", table, config, folder / "downloads")

@@ -68,6 +68,10 @@ class CdsLayer(LayerSource):
         return "Contains modified Copernicus Climate Change Service information (ERA5)."
 
     @property
+    def has_hours(self) -> bool:
+        return True
+
+    @property
     def dataset(self) -> Dataset:
         return DATASETS[self.settings.dataset]
 
@@ -96,16 +100,17 @@ class CdsLayer(LayerSource):
         fields = by_name(field for needed in dates for field in self._hours.fields(needed))
         region = self.config.region
         frame = frame_for(fields[self._hours.names[0]], region, self.settings.scale, self.where)
-        found = Stack(region, frame, self.settings.wanted(), dict.fromkeys(fields, HOUR)).read(fields, day)
+        stack = Stack(region, frame, self.settings.wanted(), dict.fromkeys(fields, HOUR), keeps_hours=self.keeps_hours)
+        found = stack.read(fields, day)
         assert found is not None and not found.lacking, "only whole UTC days are kept"
         is_final = all(self._hours.has(needed, is_final=True) for needed in dates)
         note = self.dataset.id + ("" if is_final else ", preliminary (ERA5T)")
-        return Delivery(self.raster(frame.grid, found.values, found.units), is_final, note)
+        return Delivery(self.raster(frame.grid, found.values, found.units, found.hours), is_final, note)
 
     def _utc_dates(self, day: date) -> list[date]:
-        """A total is stamped at the end of its hour, so the day's last one needs the next midnight."""
+        """A total is stamped at the end of its hour, so the last needs the next midnight, as does an hour's mean."""
         start = self.config.region.day_start(day)
-        last = start + timedelta(hours=24, seconds=0 if TOTALS & {*self._hours.names} else -1)
+        last = start + timedelta(hours=24, seconds=0 if self.keeps_hours or TOTALS & {*self._hours.names} else -1)
         return days_between(start.date(), last.date())
 
     def _obtain(self, needed: date) -> None:

@@ -46,6 +46,8 @@ class Dataset:
     is_zero_where_masked: bool = False
     """The provider masks what is known to be nil: sea, no people, no fire."""
     step_hours: Sequence[int] = (1,)
+    is_hourly_mean: bool = False
+    """An image is the mean of the UTC hour that its stamp falls in, and not an instant."""
     below: Mapping[str, float] = field(default_factory=dict)
     """Only images whose properties are under these values count."""
     satellite: str | None = None

@@ -54,6 +54,7 @@ _MERRA2 = Dataset(
     },
     delay_days=50,
     role="ctm",
+    is_hourly_mean=True,
 )
 _ERA5_SURFACE = {
     "t2m": band("temperature_2m", "K"),
@@ -82,6 +83,7 @@ def _geos_cf(collection: Collection, pm25: str, column: str) -> Dataset:
         delay_days=1,
         defaults=("no2", "pm25", "blh"),
         role="ctm",
+        is_hourly_mean=True,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from math import isqrt
@@ -94,6 +94,15 @@ class Queries:
             groups.setdefault((wanted.statistic or ("sum" if is_total else "mean"), is_total), []).append(name)
         return ee.Image.cat(*(self._statistic(collection, start, *group, names) for group, names in groups.items()))
 
+    def steps(self, collection: Collection, names: Sequence[str], stamps: np.ndarray) -> dict[str, np.ndarray]:
+        """These variables at each stamp, asked for as the bands of one image."""
+        bands = {stamp: [f"{name} {stamp}" for name in names] for stamp in stamps.tolist()}
+        wanted = {band: self.wanted[name] for row in bands.values() for band, name in zip(row, names, strict=True)}
+        wide = replace(self, wanted=wanted)
+        image = ee.Image.cat(*(wide._at(collection, stamp, row) for stamp, row in bands.items()))
+        pixels = wide.pixels(image, self.grid)
+        return {name: np.stack([pixels[row[index]] for row in bands.values()]) for index, name in enumerate(names)}
+
     def pixels(self, image: ee.Image, grid: Grid) -> dict[str, np.ndarray]:
         if self.dataset.is_zero_where_masked:
             image = image.unmask(0, False)
@@ -141,6 +150,9 @@ class Queries:
         if self.dataset.satellite:
             images = images.filter(ee.Filter.eq("SATELLITE", self.dataset.satellite))
         return getattr(images.map(lambda image: self._variables(names, image)), statistic)()
+
+    def _at(self, collection: Collection, stamp: datetime, names: Sequence[str]) -> ee.Image:
+        return self._near(collection, stamp, stamp + MOMENT).map(lambda image: self._variables(names, image)).mosaic()
 
     def _variables(self, names: Sequence[str], image: ee.Image) -> ee.Image:
         return ee.Image.cat(*(self._variable(name).make(image).toFloat().rename(self._band(name)) for name in names))

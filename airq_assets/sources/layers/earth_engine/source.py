@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from airq_assets.config import DAY_HOURS
 from airq_assets.errors import FetchError, InputError, NotPublishedError
 from airq_assets.sources.layers.earth_engine.account import find_account
 from airq_assets.sources.layers.earth_engine.dataset import STATIC, Collection, Dataset, Image
 from airq_assets.sources.layers.earth_engine.settings import EarthEngineSettings
+from airq_assets.sources.layers.hourly import HALF_HOUR, local_hours
 from airq_assets.sources.layers.lattice import METRES_PER_DEGREE, lattice
 from airq_assets.sources.layers.layer import LayerSource
-from airq_assets.sources.layers.timing import HOUR, is_whole_day, within_day
+from airq_assets.sources.layers.timing import HOUR, is_whole_day, usual_step, within_day
 from airq_assets.sources.source import Delivery
 from airq_assets.spatial.grid import Grid, Raster
 from airq_assets.spatial.region import surroundings
@@ -66,6 +68,10 @@ class EarthEngineLayer(LayerSource):
     def is_static(self) -> bool:
         return self.dataset.cadence in STATIC
 
+    @property
+    def has_hours(self) -> bool:
+        return self.dataset.cadence == "hourly"
+
     @cached_property
     def grid(self) -> Grid:
         width, height = self.dataset.cell
@@ -94,6 +100,7 @@ class EarthEngineLayer(LayerSource):
                 queries.holdings(collection, start, start)
         covered = sum(bool(self._collections(day)) for day in days)
         rasters = 1 if self.is_static else -(-covered // (COMPOSITE_DAYS if self.dataset.cadence == "slow" else 1))
+        rasters *= 1 + self.keeps_hours * (DAY_HOURS + 2)
         values = rasters * self.grid.width * self.grid.height * len(self.settings.wanted())
         return 4 * values
 
@@ -126,8 +133,11 @@ class EarthEngineLayer(LayerSource):
                 note = collection.id
                 if collection.id.startswith("COPERNICUS/S5P"):
                     note += f", processor {' and '.join(queries.versions(collection, start))}"
-                raster = self._fetch(queries, queries.day(collection, start))
-                is_whole = is_settled or is_hourly or self.config.region.today() - day > LONG_AGO
+                hours = self._hours(queries, collection, start, usual_step(held.stamps)) if self.keeps_hours else None
+                raster = self._fetch(queries, queries.day(collection, start), hours)
+                # The last hour may overlap the next day's first image.
+                has_every_step = is_hourly and (held.has_later or not self.keeps_hours)
+                is_whole = is_settled or has_every_step or self.config.region.today() - day > LONG_AGO
                 return Delivery(raster, is_final and is_whole, note)
             # A stand-in is as good as the day gets, once the product that it stands in for has passed the day by.
             is_final &= is_settled
@@ -147,6 +157,21 @@ class EarthEngineLayer(LayerSource):
             all(is_whole_day(window, hours * HOUR) and len(window) == 24 // hours for window in windows)
             for hours in self.dataset.step_hours
         )
+
+    def _hours(
+        self, queries: "Queries", collection: Collection, start: datetime, step: np.timedelta64
+    ) -> dict[str, np.ndarray]:
+        # A statistic, such as the day's maximum, holds for the whole day.
+        wanted = {name: wanted for name, wanted in queries.wanted.items() if not wanted.statistic}
+        if not wanted:
+            return {}
+        reach = timedelta(hours=float(step / HOUR))
+        stamps = queries.holdings(collection, start - reach, start + timedelta(1) + reach).stamps
+        times = stamps.astype("datetime64[h]") + HALF_HOUR if self.dataset.is_hourly_mean else stamps
+        return {
+            name: local_hours(values, times, step, start, self.dataset.variables[wanted[name].inputs[0]].is_total)
+            for name, values in queries.steps(collection, list(wanted), stamps).items()
+        }
 
     def _epoch(self, queries: "Queries", collection: Collection) -> Delivery[Raster]:
         stamps = self._stamps(queries, collection)
@@ -184,9 +209,9 @@ class EarthEngineLayer(LayerSource):
             raise InputError(f"{self.where}: {collection.id} has no dated image of the region")
         return self._composite_stamps
 
-    def _fetch(self, queries: "Queries", image: Image) -> Raster:
+    def _fetch(self, queries: "Queries", image: Image, hours: dict[str, np.ndarray] | None = None) -> Raster:
         units = {name: self.dataset.variables[wanted.inputs[0]].units for name, wanted in queries.wanted.items()}
-        return self.raster(self.grid, queries.pixels(image, self.grid), units)
+        return self.raster(self.grid, queries.pixels(image, self.grid), units, hours)
 
     def _collections(self, day: date) -> list[Collection]:
         return [collection for collection in self.dataset.collections if collection.first <= day <= collection.last]

@@ -70,6 +70,7 @@ class Archive:
             is_count=self.settings.reduce == "sum",
             classes=self.settings.classes or self._found_classes(names, frame, not_classes),
             not_classes=not_classes,
+            keeps_hours=self.layer.keeps_hours,
         )
 
     def _all_variables(self) -> list[str]:

@@ -12,6 +12,8 @@ from airq_assets.errors import InputError
 from airq_assets.sources.layers.grids.daily import Fields, Series, day_stamps, summarise
 from airq_assets.sources.layers.grids.field import Field
 from airq_assets.sources.layers.grids.frame import Frame, cells_within
+from airq_assets.sources.layers.hourly import local_hours, with_neighbours
+from airq_assets.sources.layers.timing import DAY
 from airq_assets.sources.layers.variables import Wanted
 from airq_assets.spatial.region import region_bounds, surroundings
 
@@ -37,6 +39,7 @@ class DayValues:
     lacking: list[str]
     """The variables whose time steps do not make up the day. They are all NaN."""
     is_preliminary: bool
+    hours: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,14 @@ class Stack:
     is_count: bool = False
     classes: Mapping[str, Sequence[int]] | None = None
     not_classes: Sequence[int] = ()
+    keeps_hours: bool = False
 
     def has(self, fields: Fields, day: date) -> bool:
         return any(self._inputs(wanted, fields, day)[1] is not None for wanted in self.wanted.values())
 
     def read(self, fields: Fields, day: date) -> DayValues | None:
         """None if no variable can be made for the day."""
-        values, units, lacking, is_preliminary = {}, {}, [], False
+        values, units, hours, lacking, is_preliminary = {}, {}, {}, [], False
         for name, wanted in self.wanted.items():
             inputs, stamps = self._inputs(wanted, fields, day)
             if stamps is None:
@@ -71,14 +75,21 @@ class Stack:
                     values[label], units[label] = summarise(wanted, shares, is_total=False), "1"
                 continue
             reduce = partial(self.frame.reduce, is_count=self.is_count)
-            steps = wanted.formula(*(series.read(stamps, self.frame, reduce) for series in inputs))
-            values[name] = summarise(wanted, steps, inputs[0].is_total)
+            step, is_total = inputs[0].step, inputs[0].is_total
+            # A statistic, such as the day's maximum, holds for the whole day.
+            is_hourly = self.keeps_hours and step < DAY and len(stamps) > 1 and not wanted.statistic
+            needed = with_neighbours(stamps, _shared_stamps(inputs), step, is_total) if is_hourly else stamps
+            steps = wanted.formula(*(series.read(needed, self.frame, reduce) for series in inputs))
+            if is_hourly:
+                hours[name] = local_hours(steps, needed, step, self.region.day_start(day), is_total)
+                steps = steps[np.isin(needed, stamps)]
+            values[name] = summarise(wanted, steps, is_total)
             units[name] = wanted.units or inputs[0].fields[0].units
         if not values:
             return None
         if lacking:
             values = {name: values.get(name, np.full(self.frame.grid.shape, np.nan)) for name in self.wanted}
-        return DayValues(values, units, lacking, is_preliminary)
+        return DayValues(values, units, lacking, is_preliminary, hours)
 
     def _inputs(self, wanted: Wanted, fields: Fields, day: date) -> tuple[list[Series], np.ndarray | None]:
         inputs = [Series(name, fields.get(name, ()), self.steps[name]) for name in wanted.inputs]
@@ -87,3 +98,8 @@ class Stack:
     def _share(self, codes: Sequence[int], strip: np.ndarray) -> np.ndarray:
         is_missing = np.isnan(strip) | np.isin(strip, self.not_classes)
         return self.frame.reduce(np.where(is_missing, np.float32("nan"), np.isin(strip, codes)))
+
+
+def _shared_stamps(inputs: Sequence[Series]) -> np.ndarray:
+    stamps, counts = np.unique(np.concatenate([series.stamps for series in inputs]), return_counts=True)
+    return stamps[counts == len(inputs)]

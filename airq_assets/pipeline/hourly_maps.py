@@ -1,0 +1,49 @@
+"""The hourly maps, and the daily rasters that are their means."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from airq_assets.config import DAY_HOURS
+from airq_assets.mapping.hours import map_hours
+from airq_assets.mapping.tiles import cores
+from airq_assets.pipeline.kinds import each_part
+from airq_assets.pipeline.maps import MapStep
+from airq_assets.pipeline.step import Made, Outcomes
+from airq_assets.store.atomic import PARTIAL_SUFFIX, atomic
+
+
+class HourlyMapStep(MapStep):
+    """The day's 24 maps as NetCDF with UTC times, and their mean as a Cloud-Optimized GeoTIFF, in µg/m³."""
+
+    kinds = frozenset({"geotiff", "xarray"})
+
+    def make(self, parts: Sequence[date]) -> Outcomes:
+        from airq_assets.products.hourly_file import hourly_file
+
+        model = self.model.current()
+        recipe, bounds, predictors = model.recipe(), model.day_bounds(), self.usual.predictors(model.usual_values)
+
+        def map_day(day: date) -> Made:
+            predictors.forget_days()
+            times = np.datetime64(day, "s") + np.arange(DAY_HOURS) * np.timedelta64(1, "h")
+            surface = recipe.surface(times, self._readings([day]), predictors)
+            path, start = self.store.hourly(self.pollutant, day), self.config.region.day_start(day)
+            tags = self._tags(day, self._about(day, model.name))
+            with atomic(path) as partial, hourly_file(partial, self.pollutant, self.grid, start, tags) as write:
+                with threadpool_limits(1):
+                    packed = map_hours(surface, bounds, self.grid, self.inside, pool, write)
+                if isinstance(made := self._write(day, packed, model.name), Exception):
+                    raise made
+            return replace(made, files=[*made.files, path])
+
+        with ThreadPoolExecutor(cores()) as pool:
+            yield from each_part(parts, map_day)
+
+    def _leftovers(self) -> list[Path]:
+        return [*super()._leftovers(), *self.store.hourly_maps(self.pollutant).glob(f".*{PARTIAL_SUFFIX}")]
