@@ -5,7 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-SAME_LOCATION_KM = 0.1
+SAME_LOCATION_KM = 0.15
 USUAL_BLOCK_KM = 100.0
 FEWEST_GROUPS = 3
 """With one group held out, two are left to interpolate between."""
