@@ -11,7 +11,7 @@ import httpx
 
 from airq_assets_tests.region import AIRQ
 
-PATIENCE_SECONDS = 420
+PATIENCE_SECONDS = 360
 
 
 def free_port():

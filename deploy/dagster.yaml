@@ -1,4 +1,4 @@
-# Dagster's settings for several machines. docs/cluster.md says how to use them.
+# Dagster's settings for several machines. docs/operating.md says how to use them.
 storage:
   postgres:
     postgres_db:
@@ -10,7 +10,7 @@ storage:
       password: {env: PGPASSWORD}
 
 run_launcher:
-  module: dagster_celery
+  module: dagster_celery.launcher
   class: CeleryRunLauncher
   config:
     default_queue: dagster

@@ -125,9 +125,8 @@ def view(
 
 def _open(path: Path, store: Path | None, pollutants: list[str] | None) -> tuple["Store", list[str]]:
     from airq_assets.config import POLLUTANTS, load_config
-    from airq_assets.products import FROZEN_MARKER
     from airq_assets.registry import suggestion
-    from airq_assets.store.layout import Store
+    from airq_assets.store.layout import FROZEN_MARKER, Store
 
     config = load_config(path)
     for name in pollutants or ():

@@ -63,7 +63,10 @@ def bring_up_to_date(
         pipeline.forget()
         stopped: set[Step] = set()
         for step, parts in plan.items():
-            if step is not pipeline.warehouse and any(need.step in stopped for need in step.needs):
+            # These serve all pollutants, so one pollutant's failure must not cost the other its products.
+            if step not in (pipeline.summaries, pipeline.warehouse) and any(
+                need.step in stopped for need in step.needs
+            ):
                 stopped.add(step)
                 continue
             force = request.forces(step)

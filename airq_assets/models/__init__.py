@@ -33,4 +33,4 @@ RECIPES = _Recipes(
 BASELINES = ("kriging", "idw")
 """Scored beside every other recipe."""
 LAGGED = ("neural-convolution", "lagged-regional")
-"""These also read the layers of the day before."""
+"""These also read the layers and readings of the day before."""

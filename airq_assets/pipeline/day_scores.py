@@ -12,7 +12,7 @@ from airq_assets.config import Evaluation
 from airq_assets.features.predictors import Predictors
 from airq_assets.models.recipe import Recipe, places_of
 from airq_assets.pipeline.kinds import DailyStep, FittedStep, each_part
-from airq_assets.pipeline.models import READING_COLUMNS, ModelStep
+from airq_assets.pipeline.models import ModelStep
 from airq_assets.pipeline.step import Made, Need, Outcomes
 from airq_assets.store.digests import digest
 from airq_assets.store.records import Part
@@ -52,9 +52,8 @@ class DayScoresStep(DailyStep):
 
     def __init__(self, folds: FoldModelsStep) -> None:
         self.folds, self.pollutant, self.collocation = folds, folds.model.pollutant, folds.model.collocation
-        readings = Need(self.collocation.stations, facet=self.pollutant)
         # It reads what the map reads, so that its scores describe that map.
-        needs = [Need(folds), readings, *map(Need, self.collocation.usual.layers)]
+        needs = [Need(folds), *folds.model.needs_to_predict()]
         super().__init__(folds.project, f"day_scores/{self.pollutant}", needs)
 
     def settings(self) -> object:
@@ -69,29 +68,33 @@ class DayScoresStep(DailyStep):
         )
 
     def _score(self, recipes: Sequence[Recipe], sites: pd.DataFrame, usual_values: Path, day: date) -> Made:
-        rows = self.collocation.stations.monitor_days([day])
-        readings = rows.loc[rows["pollutant"] == self.pollutant, READING_COLUMNS]
-        facts = held_out_scores(recipes, sites, readings, self.collocation.usual.predictors(usual_values))
+        readings, predictors = self.folds.model.readings_for([day]), self.collocation.usual.predictors(usual_values)
+        facts = held_out_scores(recipes, sites, readings, predictors, since=day)
         return Made(digest(facts), [], facts)
 
 
 def held_out_scores(
-    recipes: Sequence[Recipe], sites: pd.DataFrame, readings: pd.DataFrame, predictors: Predictors
+    recipes: Sequence[Recipe],
+    sites: pd.DataFrame,
+    readings: pd.DataFrame,
+    predictors: Predictors,
+    since: date = date.min,
 ) -> dict[str, float]:
     """Each reading is predicted by the model that never saw its site. A new site joins the fold of the nearest."""
     from scipy.spatial import KDTree
 
-    if readings.empty:
+    is_scored = readings["time"].to_numpy() >= np.datetime64(since)
+    if not is_scored.any():
         return {"rows": 0}
     fold = sites["fold"].to_numpy()[KDTree(places_of(sites).xyz_km).query(places_of(readings).xyz_km)[1]]
-    observed, predicted = readings["value"].to_numpy(), np.empty((3, len(readings)))
-    for number in np.unique(fold):
-        scored, handed = readings[fold == number], readings[fold != number].reset_index(drop=True)
+    parts = []
+    for number in np.unique(fold[is_scored]):
+        scored, handed = readings[is_scored & (fold == number)], readings[fold != number].reset_index(drop=True)
         result = recipes[number].predict(places_of(scored), scored["time"].to_numpy(), handed, predictors)
-        predicted[:, fold == number] = result.estimate, result.lower, result.upper
-    estimate, lower, upper = predicted
+        parts.append([scored["value"].to_numpy(), result.estimate, result.lower, result.upper])
+    observed, estimate, lower, upper = np.hstack(parts)
     return {
-        "rows": len(readings),
+        "rows": len(observed),
         "mean_observed": float(observed.mean()),
         "rmse": float(np.sqrt(np.mean((estimate - observed) ** 2))),
         "coverage": float(np.mean((lower <= observed) & (observed <= upper))),

@@ -14,8 +14,8 @@ from filelock import FileLock
 from airq_assets.config import POLLUTANT_LABELS
 from airq_assets.errors import InputError
 from airq_assets.pipeline.graph import Pipeline
-from airq_assets.products import FROZEN_MARKER
 from airq_assets.store.atomic import PARTIAL_SUFFIX, atomic
+from airq_assets.store.layout import FROZEN_MARKER
 
 CHECKSUMS = "SHA256SUMS"
 WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH

@@ -1,14 +1,13 @@
 """Every step of a region. Dagster's assets and their dependencies are built from these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Self
 
 from airq_assets.config import Config, load_config
 from airq_assets.errors import InputError
-from airq_assets.models import LAGGED
 from airq_assets.pipeline.catalogue import CatalogueStep
 from airq_assets.pipeline.collocation import CollocationStep
 from airq_assets.pipeline.day_scores import DayScoresStep, FoldModelsStep
@@ -28,7 +27,6 @@ from airq_assets.pipeline.step import Project, Step
 from airq_assets.pipeline.summaries import SummariesStep
 from airq_assets.pipeline.usual import ModelLayer, UsualStep
 from airq_assets.pipeline.warehouse import WarehouseStep
-from airq_assets.products import FROZEN_MARKER
 from airq_assets.registry import suggestion
 from airq_assets.store.layout import Store
 from airq_assets.store.records import Part
@@ -73,9 +71,6 @@ class Pipeline:
         compared = [step.filler.layer for step in self.filled if config.evaluation.fillers]
         comparisons = [FillerComparisonStep(layer, self.layers, self.models) for layer in compared]
         self.maps = [(HourlyMapStep if config.period.is_hourly else MapStep)(model) for model in self.models]
-        if config.model.recipe in LAGGED:
-            for step in (*self.maps, *self.day_scores):
-                step.needs = tuple(replace(n, reach_days=1) if n.step in usual.layers else n for n in step.needs)
         sensors = {maps: SensorComparisonStep(maps, self.layers) for maps in self.maps if config.evaluation.sensors}
         self.summaries = SummariesStep(self.maps, self.evaluations)
         pairs = zip(self.evaluations, self.maps, strict=True)
@@ -128,9 +123,7 @@ class Pipeline:
 
     def validate(self, plan: Mapping[Step, Sequence[Part]]) -> None:
         """Raise InputError for whatever can be known to be wrong, before anything is written."""
-        self.store.check()
-        if (self.store.root / FROZEN_MARKER).exists():
-            raise InputError(f"The store {self.store.root} is a frozen copy, which is never changed")
+        self.store.check_writable()
         for step, parts in plan.items():
             step.validate()
             step.require_inputs(parts, planned=plan.keys())

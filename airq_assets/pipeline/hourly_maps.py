@@ -32,7 +32,7 @@ class HourlyMapStep(MapStep):
         def map_day(day: date) -> Made:
             predictors.forget_days()
             times = np.datetime64(day, "s") + np.arange(DAY_HOURS) * np.timedelta64(1, "h")
-            surface = recipe.surface(times, self._readings([day]), predictors)
+            surface = recipe.surface(times, self.model.readings_for([day]), predictors)
             path, start = self.store.hourly(self.pollutant, day), self.config.region.day_start(day)
             tags = self._tags(day, self._about(day, model.name))
             with atomic(path) as partial, hourly_file(partial, self.pollutant, self.grid, start, tags) as write:

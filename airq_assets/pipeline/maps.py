@@ -4,11 +4,10 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import astuple
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from airq_assets.errors import InputError
@@ -18,7 +17,7 @@ from airq_assets.mapping.tiles import BANDS, NO_DATA, STEP, PackedMap, cores, ma
 from airq_assets.models.recipe import Recipe
 from airq_assets.pipeline.ingest import boundary_digest
 from airq_assets.pipeline.kinds import DailyStep
-from airq_assets.pipeline.models import READING_COLUMNS, ModelStep
+from airq_assets.pipeline.models import ModelStep
 from airq_assets.pipeline.step import Made, Need, Outcomes
 from airq_assets.spatial.grid import Grid
 from airq_assets.spatial.region import inside_region, map_grid
@@ -26,7 +25,6 @@ from airq_assets.store.atomic import remove
 from airq_assets.store.digests import digest
 from airq_assets.store.records import Part
 
-READINGS_REACH_DAYS = 1
 THUMBNAIL_CELLS = 240
 BATCH_BYTES = 900 * 2**20
 """Days are mapped together, to share the work on each tile that does not change, while they fit in this."""
@@ -43,9 +41,7 @@ class MapStep(DailyStep):
         self.model = model
         self.pollutant = model.pollutant
         self.stations, self.usual = model.collocation.stations, model.collocation.usual
-        readings = Need(self.stations, READINGS_REACH_DAYS, self.pollutant)
-        needs = [Need(model), readings, *map(Need, self.usual.layers)]
-        super().__init__(model.project, f"rasters/{self.pollutant}", needs)
+        super().__init__(model.project, f"rasters/{self.pollutant}", [Need(model), *model.needs_to_predict()])
 
     @cached_property
     def grid(self) -> Grid:
@@ -98,16 +94,11 @@ class MapStep(DailyStep):
     def _map(
         self, days: Sequence[date], recipe: Recipe, predictors: LayerPredictors, pool: Executor
     ) -> list[PackedMap]:
-        surface = recipe.surface(np.array(days, "datetime64[s]"), self._readings(days), predictors)
+        surface = recipe.surface(np.array(days, "datetime64[s]"), self.model.readings_for(days), predictors)
         with threadpool_limits(1):
             maps = map_days(surface, len(days), self.grid, self.inside, pool)
         predictors.forget_days()
         return maps
-
-    def _readings(self, days: Sequence[date]) -> pd.DataFrame:
-        reach = range(-READINGS_REACH_DAYS, READINGS_REACH_DAYS + 1)
-        rows = self.stations.monitor_days(sorted({day + timedelta(offset) for day in days for offset in reach}))
-        return rows.loc[rows["pollutant"] == self.pollutant, READING_COLUMNS].reset_index(drop=True)
 
     def _write(self, day: date, packed: PackedMap, model: str) -> Made | Exception:
         if packed.problem:

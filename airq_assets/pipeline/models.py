@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from airq_assets.errors import AirqError, InputError
 from airq_assets.features.predictors import Feature
 from airq_assets.features.table import TablePredictors
-from airq_assets.models import RECIPES
+from airq_assets.models import LAGGED, RECIPES
 from airq_assets.models.day_means import DayBounds
 from airq_assets.models.recipe import Recipe
 from airq_assets.models.state import load_state, save_state
@@ -87,6 +87,19 @@ class ModelStep(FittedStep):
         RECIPES.check(self.config.model.recipe, "model.recipe")
         self.collocation = collocation
         self.pollutant = pollutant
+        self._reach_days = int(self.config.model.recipe in LAGGED)
+
+    def needs_to_predict(self) -> list[Need]:
+        """What a day's predictions are made from, besides the fitted model."""
+        steps = self.collocation.usual.layers
+        readings = Need(self.collocation.stations, self._reach_days, self.pollutant)
+        return [readings, *(Need(step, self._reach_days) for step in steps)]
+
+    def readings_for(self, days: Sequence[date]) -> pd.DataFrame:
+        """What is handed over to predict these days."""
+        used = sorted({day - timedelta(back) for day in days for back in range(self._reach_days + 1)})
+        rows = self.collocation.stations.monitor_days(used)
+        return rows.loc[rows["pollutant"] == self.pollutant, READING_COLUMNS].reset_index(drop=True)
 
     def settings(self) -> object:
         layers = {step.key: step.role for step in self.collocation.usual.layers}

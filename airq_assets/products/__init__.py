@@ -1,4 +1,3 @@
 """What people take away from the maps."""
 
 VIEWER_PORT = 8765
-FROZEN_MARKER = "frozen.json"

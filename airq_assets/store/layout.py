@@ -11,6 +11,7 @@ from airq_assets.store.atomic import atomic
 from airq_assets.store.records import Records
 
 FORMAT_VERSION = 1
+FROZEN_MARKER = "frozen.json"
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,13 @@ class Store:
         if self._marker.exists() and (found := json.loads(self._marker.read_bytes())["format"]) > FORMAT_VERSION:
             raise InputError(f"The store {self.root} has format {found}, from a later airq. Upgrade airq to open it")
 
-    def create(self) -> None:
+    def check_writable(self) -> None:
         self.check()
+        if (self.root / FROZEN_MARKER).exists():
+            raise InputError(f"The store {self.root} is a frozen copy, which is never changed")
+
+    def create(self) -> None:
+        self.check_writable()
         if self._marker.exists():
             return
         try:

@@ -174,7 +174,10 @@ def read_delimited(
         padded = [pa.array([row[at] if at < len(row) else "" for row in rows], text) for at in positions]
         order = np.argsort(np.concatenate([numbers.difference(list(uneven)), list(uneven)]))
         table = pa.concat_tables([table, pa.table(padded, table.column_names)]).take(order)
-    frame = table.to_pandas().set_axis(numbers).set_axis(list(positions), axis=1)
+    # `to_pandas` would make a Python object of every distinct text, which a million addresses cannot afford.
+    columns = (column.combine_chunks() for column in table.columns)
+    cells = (pd.Categorical.from_codes(column.indices, pd.Index(column.dictionary, dtype="str")) for column in columns)
+    frame = pd.DataFrame(dict(zip(positions, cells, strict=True)), numbers)
     del table
     pa.default_memory_pool().release_unused()
     return frame

@@ -41,7 +41,7 @@ def cluster(tmp_path):
         server = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", database, "-k", data, "-F"]
         stack.enter_context(running(server, log, **account))
         stack.enter_context(running(["redis-server", "--bind", "127.0.0.1", "--port", broker, "--save", ""], log))
-        ready = [programs / "pg_isready", "-h", "127.0.0.1", "-p", str(database)]
+        ready = [programs / "pg_isready", "-h", "127.0.0.1", "-p", str(database), "-U", "airq", "-d", "postgres"]
         wait_for("PostgreSQL", lambda: subprocess.run(ready).returncode == 0)
         yield {
             "DAGSTER_HOME": str(home),

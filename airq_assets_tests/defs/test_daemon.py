@@ -16,7 +16,8 @@ pytestmark = pytest.mark.slow
 ROME = ZoneInfo("Europe/Rome")
 
 
-def test_a_backfill_from_the_browser_carries_on_past_a_bad_day(region, finished_region, browser):
+def test_a_backfill_from_the_browser_carries_on_past_a_bad_day(tmp_path, finished_region, browser):
+    region = finished_region.copy(tmp_path / "region")
     for folder in ("rasters", "filled"):
         shutil.rmtree(region.store / folder)
     region.column(day(12)).write_bytes(b"II*\0 cut short")
