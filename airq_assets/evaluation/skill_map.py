@@ -10,7 +10,7 @@ from airq_assets.models.recipe import places_of
 from airq_assets.spatial.grid import WGS84, Grid, Raster
 
 CELLS = 120
-MARGIN = 0.06
+MARGIN = 0.12
 """Of the stations' extent. Farther from any scored station than this, the map is blank: nothing was measured."""
 FEWEST_READINGS = 5
 FEWEST_STATIONS = 5

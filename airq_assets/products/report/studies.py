@@ -81,7 +81,7 @@ def _sensors(content: ReportContent, sensors: SensorComparison) -> Study:
         (sensors.means, "Mean as observed", "its own units", False),
         (sensors.estimates, f"Mean {content.quantity} with", UNITS, True),
     ]
-    pictures = [figures.coverage_by_day(sensors.coverage, content.is_simulated)]
+    pictures: list[Picture] = []
     for raster, title, label, is_alike in maps:
         scale = np.array([*raster.bands.values()]) if is_alike else None
         pictures += (
@@ -92,7 +92,7 @@ def _sensors(content: ReportContent, sensors: SensorComparison) -> Study:
         f"Of the monitors' readings, {shares}. The model is fitted on the days that they share, with each alone, and "
         "scored at held-out monitors where both saw the ground. Its maps are means over a sample of those days.",
         sensors.scores,
-        pictures,
+        [*pictures, figures.coverage_by_day(sensors.coverage, content.is_simulated)],
     )
 
 
