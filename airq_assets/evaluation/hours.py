@@ -14,8 +14,9 @@ DAY_COLUMNS = {f"day_{band}": band for band in BANDS}
 def with_days(predicted: pd.DataFrame, readings: pd.DataFrame, bounds: DayBounds) -> pd.DataFrame:
     """Adds each hour's `time` and the bands of its station's day. `predicted` is indexed by position in `readings`."""
     scored = readings.iloc[predicted.index]
-    by_day = predicted[BANDS].astype(float).groupby(station_day(scored))
-    day = bounds.of_means(Prediction(*by_day.transform("mean").to_numpy().T), by_day.transform("size").to_numpy())
+    by_day = predicted[BANDS].assign(silent=predicted["distance_km"].isna()).astype(float).groupby(station_day(scored))
+    *means, silent = by_day.transform("mean").to_numpy().T
+    day = bounds.of_means(Prediction(*means), by_day.transform("size").to_numpy(), silent)
     return predicted.assign(time=scored["time"].to_numpy(), **dict(zip(DAY_COLUMNS, vars(day).values(), strict=True)))
 
 

@@ -17,13 +17,22 @@ StripWriter = Callable[[slice, np.ndarray], None]
 
 
 def map_hours(
-    surface: Surface, bounds: DayBounds, grid: Grid, inside: np.ndarray, pool: Executor, write: StripWriter
+    surface: Surface,
+    bounds: DayBounds,
+    silent: float,
+    grid: Grid,
+    inside: np.ndarray,
+    pool: Executor,
+    write: StripWriter,
 ) -> PackedMap:
-    """Gives the day. The hours go to `write` a row of tiles at a time, so that they are never all in memory."""
+    """Gives the day. The hours go to `write` a row of tiles at a time, so that they are never all in memory.
+
+    `silent` is the share of the hours in which no monitor reported.
+    """
 
     def with_day(places: Places) -> Prediction:
         hours = vars(surface(places)).values()
-        day = bounds.of_means(Prediction(*(band.mean(axis=0) for band in hours)), DAY_HOURS)
+        day = bounds.of_means(Prediction(*(band.mean(axis=0) for band in hours)), DAY_HOURS, silent)
         return Prediction(*map(np.vstack, zip(hours, vars(day).values(), strict=True)))
 
     bands, problem = np.empty((len(BANDS), *grid.shape), np.uint16), None

@@ -44,9 +44,14 @@ class DayBounds:
             return cls(Spread(USUAL_SLOPES, np.array([-0.5, 0.5])), min_hours)
         return cls(Spread.fit(observed - estimate, _drivers(estimate, width), USUAL_SLOPES), min_hours)
 
-    def of_means(self, means: Prediction, hours: np.ndarray | int) -> Prediction:
-        """A day, from the mean of each band over so many hours. It is supported if enough of them are."""
+    def of_means(self, means: Prediction, hours: np.ndarray | int, silent: np.ndarray | float) -> Prediction:
+        """A day, from the mean of each band over so many hours. It is supported if enough of them are.
+
+        `silent` is the share of them in which no monitor reported. Their errors cannot be expected to cancel.
+        """
         lower, upper = self.spread.bounds(means.estimate, _drivers(means.estimate, means.upper - means.lower))
+        lower = lower - silent * np.maximum(lower - means.lower, 0)
+        upper = upper + silent * np.maximum(means.upper - upper, 0)
         return Prediction(means.estimate, lower, upper, np.round(means.supported * hours) >= self.min_hours)
 
 

@@ -32,12 +32,14 @@ class HourlyMapStep(MapStep):
         def map_day(day: date) -> Made:
             predictors.forget_days()
             times = np.datetime64(day, "s") + np.arange(DAY_HOURS) * np.timedelta64(1, "h")
-            surface = recipe.surface(times, self.model.readings_for([day]), predictors)
+            readings = self.model.readings_for([day])
+            surface = recipe.surface(times, readings, predictors)
+            silent = float(np.isin(times, readings["time"].to_numpy(), invert=True).mean())
             path, start = self.store.hourly(self.pollutant, day), self.config.region.day_start(day)
             tags = self._tags(day, self._about(day, model.name))
             with atomic(path) as partial, hourly_file(partial, self.pollutant, self.grid, start, tags) as write:
                 with threadpool_limits(1):
-                    packed = map_hours(surface, bounds, self.grid, self.inside, pool, write)
+                    packed = map_hours(surface, bounds, silent, self.grid, self.inside, pool, write)
                 if isinstance(made := self._write(day, packed, model.name), Exception):
                     raise made
             return replace(made, files=[*made.files, path])

@@ -18,8 +18,8 @@ def network(lasting, passing, stations=45, days=4):
     return rows.assign(value=50 + noise)
 
 
-def scored(readings):
-    settings = Evaluation(schemes=("site",), folds=2)
+def scored(readings, scheme="site"):
+    settings = Evaluation(schemes=(scheme,), folds=2)
     return split_days(cross_validate(readings, TablePredictors(readings, []), [], settings, min_hours=18), 18)
 
 
@@ -29,6 +29,11 @@ def test_a_days_interval_narrows_only_as_far_as_errors_cancel(lasting, passing, 
     assert days["observed"].between(days["lower"], days["upper"]).mean() == pytest.approx(0.9, abs=0.06)
     day_width, hour_width = ((rows["upper"] - rows["lower"]).mean() for rows in (days, hours))
     assert day_width / hour_width == pytest.approx(narrowing, rel=0.25)
+
+
+def test_a_day_without_monitors_keeps_the_width_of_its_hours():
+    hours, days = scored(network(0, 8, stations=18, days=2), "day")
+    assert (days["upper"] - days["lower"]).mean() == pytest.approx((hours["upper"] - hours["lower"]).mean(), rel=0.05)
 
 
 def test_a_day_is_the_mean_of_enough_hours_and_owes_nothing_to_its_own_readings():
