@@ -3,33 +3,19 @@
 python -m benchmarks.operation
 """
 
-import subprocess
-import sys
 from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from airq_assets.defs.names import DAYS_PER_RUN
+from airq_assets.pipeline.graph import Pipeline, Request
 from airq_assets_tests.region import Region
 
 LAST_DAY = date(2024, 6, 15)
 TRIES = 3
-WITHOUT_DAGSTER = """
-import sys, time
-from pathlib import Path
-from airq_assets.defs.launch import ranges
-from airq_assets.pipeline.graph import Pipeline, Request
-from airq_assets.pipeline.stations import StationDaysStep
-
-in_dbt = 0
-for step, parts in Pipeline.open(Path(sys.argv[1]), Path(sys.argv[2])).plan(Request()).items():
-    started = time.perf_counter()
-    for days in ranges(parts):
-        step.update(days)
-    in_dbt += isinstance(step, StationDaysStep) * (time.perf_counter() - started)
-print(in_dbt)
-"""
+"""Three more days are still under the tenth of a month's store that would refit its model."""
 
 
 def timed_run(region: Region) -> float:
@@ -54,23 +40,37 @@ def add_days(region: Region, days: int) -> float:
     return median(seconds)
 
 
-def main(folder: Path) -> None:
+def fill_without_dagster(region: Region, store: Path, days_at_once: int) -> float:
+    """Gives the seconds spent in the step that runs dbt."""
+    pipeline, in_dbt = Pipeline.open(region.config, store), 0.0
+    for step, parts in pipeline.plan(Request()).items():
+        started = perf_counter()
+        for first in range(0, len(parts), days_at_once):
+            step.update(parts[first : first + days_at_once])
+        step.tidy()
+        in_dbt += (step is pipeline.stations) * (perf_counter() - started)
+    return in_dbt
+
+
+def backfill(folder: Path) -> None:
     year = region_of(folder, 365)
-    whole = timed_run(year)
-    started = perf_counter()
-    command = [sys.executable, "-c", WITHOUT_DAGSTER, str(year.config), str(folder / "plain")]
-    in_dbt = float(subprocess.run(command, capture_output=True, check=True).stdout)
+    whole, started = timed_run(year), perf_counter()
+    in_dbt = fill_without_dagster(year, folder / "plain", DAYS_PER_RUN)
     in_dagster = whole - (perf_counter() - started)
     print(f"A year's backfill: {whole:.0f} s. Per day, Dagster {in_dagster / 365:.3f} s and dbt {in_dbt / 365:.3f} s")
     print(f"A run with nothing to do, for a year: {median(timed_run(year) for _ in range(TRIES)):.1f} s")
 
-    stores = {days: region_of(folder, days) for days in (30, 3653)}
-    for region in stores.values():
-        timed_run(region)
-    month, decade = (add_days(region, days) for days, region in stores.items())
+
+def growth(folder: Path) -> None:
+    regions = {days: region_of(folder, days) for days in (30, 3653)}
+    for region in regions.values():
+        # Through Dagster, a decade would take a quarter of an hour.
+        fill_without_dagster(region, region.store, 366)
+    month, decade = (add_days(region, days) for days, region in regions.items())
     print(f"Ten years against one month: {decade / month:.2f} times")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        backfill(Path(scratch))
+        growth(Path(scratch))

@@ -74,7 +74,7 @@ def bring_up_to_date(
             try:
                 if stale:
                     observer.started(step, stale)
-                    for days in ranges(stale):
+                    for days in _ranges(stale):
                         executor().execute(step, days, force)
                     _note_outcome(summary, step, stale)
             except AirqError as error:
@@ -102,7 +102,7 @@ def _executor(pipeline: Pipeline, instance: "DagsterInstance | None", stack: Exi
     return StepExecutor(pipeline, instance or stack.enter_context(open_instance(pipeline.store)))
 
 
-def ranges(parts: Sequence[Part]) -> Iterator[list[Part]]:
+def _ranges(parts: Sequence[Part]) -> Iterator[list[Part]]:
     """Runs of consecutive days, none longer than a Dagster run takes."""
     days: list[Part] = []
     for part in parts:

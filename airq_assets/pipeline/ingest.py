@@ -52,6 +52,9 @@ class IngestStep(DailyStep):
     def inputs(self, part: Part) -> dict[str, str | None]:
         return {"source": digest(self.source.signature(self._day(part)))}
 
+    def tidy(self) -> None:
+        self.source.remember()
+
     def make(self, parts: Sequence[Part]) -> Outcomes:
         self.source.prepare([self._day(part) for part in parts])
         yield from each_part(parts, self._ingest)

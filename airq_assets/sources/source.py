@@ -69,6 +69,9 @@ class Source(ABC, Generic[Data]):
         """A cheap token that changes when a final day has to be read again. Called for every day of every run."""
         return ""
 
+    def remember(self) -> None:
+        """After a run: save whatever makes `signature` cheap in the next one."""
+
     def prepare(self, days: Sequence[date]) -> None:
         """Told which days `read` is about to be asked for, so that they can be fetched together."""
 

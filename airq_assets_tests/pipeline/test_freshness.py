@@ -14,7 +14,7 @@ def test_a_second_run_remakes_nothing(finished_region):
 
 def test_moved_files_are_read_again_and_nothing_is_remade_from_them(region):
     made, _ = region.run()
-    assert set(made) == {"readings/file", "layers/column", "layers/people"}
+    assert set(made) == {"layers/column", "layers/people"}
 
 
 def test_revising_one_day_remakes_only_the_days_around_it(region, finished_region):
@@ -70,8 +70,8 @@ def test_forcing_some_days_keeps_the_model(region):
 
 
 def test_extending_the_period_reads_only_the_new_day(region):
-    region.add_day(day(13))
     region.run()
+    region.add_day(day(13))
     region.edit_config("end = 2022-03-12", "end = 2022-03-13")
     made, _ = region.run()
     assert made["readings/file"] == made["layers/column"] == [day(13)]

@@ -1,24 +1,29 @@
 """The `file` source of readings."""
 
 import glob
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from time import monotonic
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from airq_assets.errors import InputError
 from airq_assets.sources.source import Delivery, file_signature
 from airq_assets.sources.stations.settings import FileSettings
 from airq_assets.sources.stations.station_source import StationSource
+from airq_assets.store.atomic import atomic
+from airq_assets.store.digests import digest
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from airq_assets.sources.stations.selection import Selection
 
+_HASHES = "day_hashes.json"
 _MANY_FILES = 8
 _LISTING_LASTS_SECONDS = 2.0
 _parsed: dict[tuple[Path, str], tuple[str, "Selection", "pd.DataFrame"]] = {}
@@ -31,6 +36,7 @@ class StationFiles(StationSource):
     settings_model = FileSettings
     settings: FileSettings
     _listed: tuple[float, str] = (0, "")
+    _day_hashes: Mapping[str, dict[str, str]] = MappingProxyType({})
 
     def paths(self) -> list[Path]:
         path, folder = self.settings.path, self.config.file.parent
@@ -42,7 +48,31 @@ class StationFiles(StationSource):
         return sorted(match for match in matches if match.is_file() and not match.name.startswith("~$"))
 
     def signature(self, day: date) -> str:
-        return self._files_signature()
+        """Of the day's own rows, so that adding a day to a decade's file leaves the other days alone."""
+        files = self._files_signature()
+        if files not in self._day_hashes:
+            self._day_hashes = {files: self._saved_hashes().get(self._hashes_key()) or self._hash_days()}
+        return self._day_hashes[files].get(str(day), self._day_hashes[files]["other"])
+
+    def remember(self) -> None:
+        hashes = self._day_hashes.get(self._files_signature())
+        if hashes and self._hashes_key() not in self._saved_hashes():
+            with atomic(self.downloads / _HASHES) as partial:
+                partial.write_text(json.dumps({self._hashes_key(): hashes}), encoding="utf-8")
+
+    def _hashes_key(self) -> str:
+        return digest([self._files_signature(), self._settings_signature])
+
+    def _saved_hashes(self) -> dict[str, dict[str, str]]:
+        path = self.downloads / _HASHES
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    def _hash_days(self) -> dict[str, str]:
+        try:
+            return self.selection().day_hashes() | {"other": "no readings"}
+        except InputError:
+            # Every day is then out of date, and `check` or `read` gives the cause.
+            return {"other": "unreadable"}
 
     def _files_signature(self) -> str:
         if monotonic() < self._listed[0]:

@@ -12,6 +12,7 @@ from airq_assets.sources.stations.parsed import relabelled, rows
 from airq_assets.sources.stations.readings import delivered
 from airq_assets.spatial.grid import Bounds
 from airq_assets.spatial.region import surroundings
+from airq_assets.store.digests import row_hashes
 
 NO_COORDINATES = "no coordinates"
 
@@ -37,6 +38,11 @@ class Selection:
 
     def day(self, day: date) -> pd.DataFrame:
         return delivered(self.frame.take(self._rows_by_day.get(day_number(day), [])).assign(source=self._source))
+
+    def day_hashes(self) -> dict[str, str]:
+        """By ISO date. The order of the rows does not matter."""
+        hashes = row_hashes(self.frame)
+        return {str(np.datetime64(int(day), "D")): str(hashes[at].sum()) for day, at in self._rows_by_day.items()}
 
     def has_readings_from(self, day: date) -> bool:
         return max(self._rows_by_day, default=0) >= day_number(day)
