@@ -210,7 +210,7 @@ class Schedule(Settings):
 
     hour: int = Field(7, ge=0, le=23)
     minute: int = Field(0, ge=0, le=59)
-    retrain: str = Field("0 2 1 * *", pattern=r"^\S+( \S+){4}$")
+    retrain: str = "0 2 1 * *"
     """A cron expression. By default, monthly."""
 
     @property

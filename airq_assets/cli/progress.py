@@ -71,7 +71,9 @@ def _print_results(pipeline: Pipeline) -> None:
     simulated = " on simulated data" if pipeline.config.simulated else ""
     for step in pipeline.evaluations:
         if step.files(None) and step.headline_file.exists():
-            title = f"{POLLUTANT_LABELS[step.pollutant]}: cross-validated scores{simulated}, µg/m³"
+            model = step.facts()["model"]
+            model += "" if model == step.model.token(None) else " (not the current one)"
+            title = f"{POLLUTANT_LABELS[step.pollutant]}: cross-validated scores of model {model}{simulated}, µg/m³"
             print_scores(step.headline(), title)
     console.print()
     for maps in pipeline.maps:

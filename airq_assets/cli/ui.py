@@ -17,9 +17,11 @@ def ui(
 ) -> None:
     """Start the Dagster UI and its daemon, with the same history as `airq run`."""
     from airq_assets.defs.instance import dagster_home
+    from airq_assets.defs.jobs import check_schedule
     from airq_assets.pipeline.graph import Pipeline
 
     pipeline = Pipeline.open(config, store)
+    check_schedule(pipeline.config)
     pipeline.store.create()
     environment = os.environ | {
         "AIRQ_CONFIG": str(pipeline.config.file),

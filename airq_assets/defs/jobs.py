@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 import dagster as dg
+from dagster._utils.schedules import is_valid_cron_string
 
 from airq_assets.config import Config
 from airq_assets.defs.launch import Observer, bring_up_to_date
 from airq_assets.defs.names import LAUNCHER_TAG
 from airq_assets.defs.notify import notify
+from airq_assets.errors import InputError
 from airq_assets.pipeline.graph import Pipeline, Request
 from airq_assets.pipeline.step import Step
 from airq_assets.store.records import Part
@@ -36,6 +38,11 @@ class RunLog(Observer):
 
     def started(self, step: Step, parts: Sequence[Part]) -> None:
         self._log.info(f"Making {step.key}" + (f" for {len(parts)} days" if step.is_daily else ""))
+
+
+def check_schedule(config: Config) -> None:
+    if not is_valid_cron_string(config.schedule.retrain):
+        raise InputError(f"schedule.retrain: '{config.schedule.retrain}' is not a cron expression such as '0 2 1 * *'")
 
 
 def build_jobs(config: Config, reopen: Callable[[], Pipeline]) -> dg.Definitions:

@@ -63,19 +63,16 @@ def bring_up_to_date(
         pipeline.forget()
         stopped: set[Step] = set()
         for step, parts in plan.items():
-            # These serve all pollutants, so one pollutant's failure must not cost the other its products.
-            if step not in (pipeline.summaries, pipeline.warehouse) and any(
-                need.step in stopped for need in step.needs
-            ):
+            if not step.takes_what_exists and any(need.step in stopped for need in step.needs):
                 stopped.add(step)
                 continue
-            force = request.forces(step)
-            stale = step.stale(parts, force)
+            forced = request.forced(step, parts)
+            stale = sorted({*forced, *step.stale(parts)}, key=str)
             try:
                 if stale:
                     observer.started(step, stale)
-                    for days in _ranges(stale):
-                        executor().execute(step, days, force)
+                    for days in _ranges(stale, forced):
+                        executor().execute(step, days, force=days[0] in forced)
                     _note_outcome(summary, step, stale)
             except AirqError as error:
                 summary.errors.append(error)
@@ -102,11 +99,12 @@ def _executor(pipeline: Pipeline, instance: "DagsterInstance | None", stack: Exi
     return StepExecutor(pipeline, instance or stack.enter_context(open_instance(pipeline.store)))
 
 
-def _ranges(parts: Sequence[Part]) -> Iterator[list[Part]]:
-    """Runs of consecutive days, none longer than a Dagster run takes."""
+def _ranges(parts: Sequence[Part], forced: set[Part]) -> Iterator[list[Part]]:
+    """Runs of consecutive days, each forced or not as a whole, and none longer than a Dagster run takes."""
     days: list[Part] = []
     for part in parts:
-        if days and (len(days) == DAYS_PER_RUN or (part and days[-1] != part - timedelta(1))):
+        follows = part and days and days[-1] == part - timedelta(1) and (part in forced) == (days[-1] in forced)
+        if days and (len(days) == DAYS_PER_RUN or not follows):
             yield days
             days = []
         days.append(part)

@@ -159,7 +159,7 @@ def _worse_than_last(step: EvaluationStep, _: Sequence[Part]) -> Iterator[str]:
 
 def _drift(step: DayScoresStep, days: Sequence[date]) -> Iterator[str]:
     """In the last week, held-out errors are under 1.5 times those of training, and intervals hold at least 80%."""
-    week = [facts for back in range(7) if (facts := step.facts(days[-1] - timedelta(back))).get("rows")]
+    week = [facts for back in range(7 if days else 0) if (facts := step.facts(days[-1] - timedelta(back))).get("rows")]
     rows = sum(facts["rows"] for facts in week)
     if rows < 30:
         return

@@ -18,6 +18,7 @@ from airq_assets.store.digests import digest, table_digest
 from airq_assets.store.records import Part
 
 LAYERS_DIGEST = "_layers"
+COLUMNS = "columns"
 
 
 class CollocationStep(DailyStep):
@@ -32,7 +33,7 @@ class CollocationStep(DailyStep):
         self.usual = usual
 
     def settings(self) -> object:
-        return "hour" if self.config.period.is_hourly else None
+        return self.config.period.step, [step.key for step in self.usual.layers]
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
         return each_part(parts, partial(self._collocate, self.usual.predictors(self.usual.state)))
@@ -41,6 +42,8 @@ class CollocationStep(DailyStep):
         tables = [
             pd.read_parquet(path).assign(**{LAYERS_DIGEST: values_of(self.token(day, LAYERS_DIGEST))})
             for day in days
+            # A day that failed since the config changed still has its old columns.
+            if (record := self.records.get(day)) and record.settings == self.settings_digest
             for path in self.files(day)
         ]
         if not tables:
@@ -66,7 +69,7 @@ class CollocationStep(DailyStep):
         # What counts toward a refit: the day's own readings and layers, whatever its neighbours add to the filling.
         tokens = (step.token(day if step.is_daily else None, OWN_DATA) for step in (self.usual, *self.usual.layers))
         layers = digest([values_of(token) for token in tokens])
-        digests = {LAYERS_DIGEST: layers}
+        digests = {LAYERS_DIGEST: layers, COLUMNS: digest(list(rows.columns))}
         for name in self.config.pollutants:
             digests[name] = digest([table_digest(readings[readings["pollutant"] == name]), layers])
         facts = {"rows": len(rows), "predictors": columns.shape[1], **complete}

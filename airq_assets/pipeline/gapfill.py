@@ -1,7 +1,7 @@
 """Gap filling: the fitted filler of a layer, and its filled days."""
 
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from airq_assets.errors import InputError
 from airq_assets.features.layers import OBSERVED_SUFFIX
 from airq_assets.gapfill import DEFAULT_FILLER, FILLERS
 from airq_assets.gapfill.filler import Filler
-from airq_assets.pipeline.ingest import NOTHING
+from airq_assets.pipeline.ingest import NOTHING, extent_settings
 from airq_assets.pipeline.kinds import DailyStep, FittedStep, each_part
 from airq_assets.pipeline.layers import LayerStep, raster_digest, raster_facts
 from airq_assets.pipeline.scene import StoredScene
@@ -44,7 +44,8 @@ class FillerStep(FittedStep):
         super().__init__(layer.project, f"fillers/{layer.name}", [Need(step) for step in (layer, *self.others)])
 
     def settings(self) -> object:
-        return self.method_name, self.config.model.train, {step.name: step.source.role for step in self.others}
+        roles = {step.name: step.source.role for step in self.others}
+        return self.method_name, self.config.model.train, roles, extent_settings(self.config.region)
 
     def scenes(self, template: Raster, delivered: Collection[date] = ()) -> list[StoredScene]:
         return [StoredScene(self.layer, self.others, template, name, delivered) for name in template.bands]
@@ -90,11 +91,17 @@ class FilledStep(DailyStep):
         state, facts = self.filler.state, self.filler.facts()
         if not facts["days"]:
             return each_part(parts, lambda day: self._store(day, self.filler.layer.read(day), {}))
-        # A day that is absent between two that were seen is a gap. One before the sensor's launch is not.
-        days = [day for day in parts if day and facts["first_day"] <= str(day) <= facts["last_day"]]
+        days = [day for day in parts if day and self._is_in_service(day)]
         scenes = self.filler.scenes(read_raster(state / "template.tif"), days)
         fillers = {scene: self.filler.method.load(state / scene.variable) for scene in scenes}
         return each_part(parts, partial(self._fill, fillers, days))
+
+    def _is_in_service(self, day: date) -> bool:
+        """An absent day among days that were seen is a gap. One before the sensor's launch or after its end is not."""
+        facts, reach = self.filler.facts(), self.filler.method.reach_days
+        nearby = (day + timedelta(offset) for offset in range(-reach, reach + 1))
+        is_near_data = any(map(self.filler.layer.files, nearby))
+        return facts["first_day"] <= str(day) and (str(day) <= facts["last_day"] or is_near_data)
 
     def _fill(self, fillers: dict[StoredScene, Filler], in_service: Collection[date], day: date) -> Made:
         if day not in in_service and not self.filler.layer.files(day):

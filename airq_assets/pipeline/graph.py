@@ -44,11 +44,17 @@ class Request:
     force: bool = False
     refit: bool = False
 
-    def forces(self, step: Step) -> bool:
-        """Forcing some days does not refit what was learned from all: that would outdate every other day's map."""
-        if isinstance(step, FittedStep):
-            return self.refit or (self.force and (self.only == step.group or not (self.first or self.last)))
-        return self.force and self.only in (None, step.group)
+    def covers(self, day: date) -> bool:
+        return (self.first or day) <= day <= (self.last or day)
+
+    def forced(self, step: Step, parts: Sequence[Part]) -> set[Part]:
+        """Forcing some days leaves alone the other days, and whatever is made from all of them."""
+        if self.refit and isinstance(step, FittedStep):
+            return {None}
+        if not self.force or self.only not in (None, step.group):
+            return set()
+        takes_all_days = self.only is not None or not (self.first or self.last)
+        return {part for part in parts if (self.covers(part) if part else takes_all_days)}
 
 
 class Pipeline:
@@ -82,10 +88,10 @@ class Pipeline:
         self.warehouse = WarehouseStep(collocation, self.evaluations, self.day_scores, self.maps, self.exposure)
         self.steps: list[Step] = [
             *self.readings, self.stations, *self.layers, *(step.filler for step in self.filled), *self.filled, usual,
-            collocation, *self.models, *self.evaluations, *(step.folds for step in self.day_scores), *self.day_scores,
+            collocation, *self.models, *self.maps, *self.evaluations,
+            *(step.folds for step in self.day_scores), *self.day_scores,
             *comparisons, *sensors.values(),
-            *self.maps, self.summaries, *self.reports, CatalogueStep(self.summaries), *self.exposure,
-            self.warehouse,
+            self.summaries, *self.reports, CatalogueStep(self.summaries), *self.exposure, self.warehouse,
         ]  # fmt: skip
 
     @classmethod
@@ -129,6 +135,7 @@ class Pipeline:
             step.require_inputs(parts, planned=plan.keys())
 
     def pin(self, version: str, pollutant: str | None = None) -> list[ModelStep]:
+        self.store.check_writable()
         models = [model for model in self.models if pollutant in (None, model.pollutant)]
         if not models:
             raise InputError(f"The region has no pollutant '{pollutant}'. It has: {', '.join(self.config.pollutants)}")
@@ -146,7 +153,7 @@ class Pipeline:
         days = self.project.input_days
         if request.first and request.last and request.first > request.last:
             raise InputError(f"--from ({request.first}) is after --to ({request.last})")
-        asked = [day for day in days if (request.first or day) <= day <= (request.last or day)]
+        asked = [day for day in days if request.covers(day)]
         if not asked:
             raise InputError(f"--from and --to hold no day of the period, which is {days[0]} to {days[-1]}")
         return asked

@@ -20,6 +20,8 @@ NOTHING = "nothing"
 
 def extent_settings(region: Region) -> object:
     """What decides the area that inputs are cropped to. The resolution is no part of it."""
+    if region.boundary is None:
+        return region.bbox, region.crs
     return region.bbox or boundary_digest(region)
 
 

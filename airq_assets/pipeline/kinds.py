@@ -70,7 +70,8 @@ class FittedStep(Step):
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
         earlier = self.versions()
-        version = max(earlier, default=0) + 1
+        # A number is never used twice, even if its folder was deleted: it is all that other records know of the state.
+        version = max([*earlier, self.facts().get("version", 0)]) + 1
         with atomic(self.version_folder(version)) as partial:
             partial.mkdir()
             facts = self.fit(partial)

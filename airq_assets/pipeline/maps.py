@@ -23,7 +23,7 @@ from airq_assets.spatial.grid import Grid
 from airq_assets.spatial.region import inside_region, map_grid
 from airq_assets.store.atomic import remove
 from airq_assets.store.digests import digest
-from airq_assets.store.records import Part
+from airq_assets.store.records import Part, Record
 
 THUMBNAIL_CELLS = 240
 BATCH_BYTES = 900 * 2**20
@@ -61,6 +61,7 @@ class MapStep(DailyStep):
         return astuple(self.grid), boundary_digest(self.config.region), self.model.settings(), self.project.tags
 
     def validate(self) -> None:
+        self.model.validate()
         if self.stale(self.parts()) and not self.inside.any():
             raise InputError(f"region.boundary: {self.config.region.boundary} covers the centre of no cell of the map")
 
@@ -72,6 +73,10 @@ class MapStep(DailyStep):
                 aside = self.store.root / "outside_period" / self.pollutant
                 aside.mkdir(parents=True, exist_ok=True)
                 path.replace(aside / path.name)
+        if gone := {day: Record() for day, made in self.records.all().items() if made.files and str(day) not in wanted}:
+            with self.records.locked(gone):
+                self.records.forget()
+                self.records.put(gone)
 
     def thumbnail(self, part: Part) -> bytes | None:
         from airq_assets.products.figures import map_thumbnail
@@ -113,14 +118,15 @@ class MapStep(DailyStep):
         return {
             "status": "final" if self.has_final_inputs(day, self.inputs(day)) else "provisional",
             "model": model,
-            "recipe": self.config.model.recipe,
+            "recipe": self.model.version_named(model).recipe_name,
             "monitors": self.stations.facts(day)["monitors"][self.pollutant],
             "lacked": ", ".join(self._lacked(day)),
         }
 
     def _tags(self, day: date, about: dict[str, object]) -> dict[str, str]:
         tags = {"pollutant": self.pollutant, "date": day, **about, "inputs": json.dumps(self.inputs(day))}
-        return self.project.tags | {name: str(value) for name, value in tags.items()}
+        # GDAL drops an empty tag.
+        return self.project.tags | {name: str(value) or "nothing" for name, value in tags.items()}
 
     def _lacked(self, day: date) -> list[str]:
         layers = [step.name for step in self.usual.layers if not step.has_observations(day)]

@@ -19,11 +19,12 @@ from airq_assets.models.recipe import Recipe
 from airq_assets.models.state import load_state, save_state
 from airq_assets.models.views import RegionalTable
 from airq_assets.pipeline.collocation import LAYERS_DIGEST, CollocationStep
+from airq_assets.pipeline.ingest import extent_settings
 from airq_assets.pipeline.kinds import REFIT_SHARE, FittedStep
 from airq_assets.pipeline.model_regions import regions_settings, with_regions
 from airq_assets.pipeline.step import Need
 from airq_assets.store.atomic import atomic, remove
-from airq_assets.store.digests import row_hashes
+from airq_assets.store.digests import digest, row_hashes
 from airq_assets.store.records import Part
 
 NEWEST = "newest"
@@ -45,6 +46,10 @@ class StoredModel:
     @property
     def recipe_name(self) -> str:
         return self._about()["recipe"]
+
+    @property
+    def setting(self) -> list[str]:
+        return self._about()["setting"]
 
     @property
     def recipe_class(self) -> type[Recipe]:
@@ -102,15 +107,37 @@ class ModelStep(FittedStep):
         return rows.loc[rows["pollutant"] == self.pollutant, READING_COLUMNS].reset_index(drop=True)
 
     def settings(self) -> object:
-        layers = {step.key: step.role for step in self.collocation.usual.layers}
-        hourly = [self.config.period.min_hours] * self.config.period.is_hourly
-        return self.config.model.recipe, self.config.model.train, layers, *regions_settings(self.config.model), *hourly
+        model, period = self.config.model, self.config.period
+        return (
+            model.recipe,
+            model.train,
+            regions_settings(model),
+            period.is_hourly and period.min_hours,
+            self._setting(),
+        )
+
+    def _setting(self) -> list[str]:
+        """What a fitted model cannot do without."""
+        layers = (
+            f"{step.key} with role {step.role}" if step.role else step.key for step in self.collocation.usual.layers
+        )
+        extent = f"the region's extent ({digest(extent_settings(self.config.region))[:8]})"
+        return [f'period.step = "{self.config.period.step}"', extent, *layers]
+
+    def validate(self) -> None:
+        if self.pinned:
+            self.current()
+
+    def suits_the_config(self, part: Part) -> bool:
+        return bool(self.pinned) or super().suits_the_config(part)
 
     def current(self) -> StoredModel:
         model = self.version_named(self.pinned or self.state.name)
-        if model.day_bounds_folder.exists() != self.config.period.is_hourly:
-            remedy = f"Use `airq pin` with '{NEWEST}'" if self.pinned else "Run the step 'models' first"
-            raise InputError(f"{self.key} {model.name} was fitted with another period.step. {remedy}")
+        remedy = f"Use `airq pin` with '{NEWEST}'" if self.pinned else "Run the step 'models' first"
+        if not model.folder.exists():
+            raise InputError(f"{model.folder} is gone. {remedy}")
+        if lost := [need for need in model.setting if need not in self._setting()]:
+            raise InputError(f"{self.key} {model.name} was fitted with {lost[0]}, and the config has changed. {remedy}")
         return model
 
     def version_named(self, name: str) -> StoredModel:
@@ -155,7 +182,11 @@ class ModelStep(FittedStep):
         # Maps must see the usual values that training saw, even after those are fitted anew.
         shutil.copytree(usual.state, model.usual_values)
         features = usual.predictors(usual.state).features
-        about = {"recipe": self.config.model.recipe, "features": [asdict(feature) for feature in features]}
+        about = {
+            "recipe": self.config.model.recipe,
+            "setting": self._setting(),
+            "features": [asdict(feature) for feature in features],
+        }
         (folder / "model.json").write_text(json.dumps(about), encoding="utf-8")
         with_regions(rows, self.config.model).to_parquet(folder / "training.parquet", index=False)
         recipe = model.recipe_class().fit(*model.training_data())

@@ -16,6 +16,7 @@ class PiecewiseStep(Step):
     """Keeps each piece of its last output whose own inputs are unchanged, so that a day costs the same in any store."""
 
     group = "products"
+    takes_what_exists = True
 
     def update(self, parts: Sequence[Part], force: bool = False) -> dict[Part, Record]:
         self._is_forced = force
@@ -41,12 +42,12 @@ class PiecewiseStep(Step):
     def made(self, facts: dict[str, Any], files: Sequence[Path] = ()) -> Made:
         """The whole output: `files`, and the pieces that were asked for since `make` began."""
         in_pieces = [self.store.root / name for piece in self._pieces.values() for name in piece["files"]]
-        hashed = digest([self._settings_digest, self.version, self._pieces, facts])
+        hashed = digest([self.settings_digest, self.version, self._pieces, facts])
         return Made(hashed, list(dict.fromkeys([*files, *in_pieces])), facts | {PIECES: self._pieces})
 
     def _start(self, parts: Sequence[Part]) -> None:
         record = self.records.get(None) or Record()
-        is_usable = (record.version, record.settings) == (self.version, self._settings_digest) and not self._is_forced
+        is_usable = (record.version, record.settings) == (self.version, self.settings_digest) and not self._is_forced
         self._earlier = self.pieces() if is_usable else {}
         self._pieces: dict[str, dict[str, Any]] = {}
         super()._start(parts)

@@ -35,7 +35,7 @@ class ReportStep(PiecewiseStep):
     """One page on how good the maps are: scores beside the baselines, errors, SHAP values, inputs and mean maps."""
 
     kinds = frozenset({"matplotlib"})
-    version = 2
+    takes_what_exists = False
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """A step makes one asset from others, and knows from the records which of its days are out of date."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -84,6 +85,8 @@ class Step(ABC):
     kinds: ClassVar[frozenset[str]] = frozenset()
     version: ClassVar[int] = 1
     """Raise this when the step's results change."""
+    takes_what_exists: ClassVar[bool] = False
+    """It serves every pollutant, so it is made even if one of its inputs could not be."""
     is_daily = False
 
     def __init__(self, project: Project, key: str, needs: Sequence[Need] = ()) -> None:
@@ -181,7 +184,7 @@ class Step(ABC):
             need.step.forget()
 
     @cached_property
-    def _settings_digest(self) -> str:
+    def settings_digest(self) -> str:
         return digest(self.settings())
 
     def _is_current(self, part: Part, force: bool) -> bool:
@@ -193,9 +196,10 @@ class Step(ABC):
     def _intact_record(self, part: Part) -> Record | None:
         """The record of an output that is there and was made with today's settings."""
         record = self.records.get(part)
-        if record is None or record.failure or record.settings != self._settings_digest:
+        if record is None or record.failure or record.settings != self.settings_digest:
             return None
-        return record if all(path.exists() for path in self.files(part)) else None
+        # Plain strings, since every run asks this of every day.
+        return record if all(os.access(f"{self.store.root}/{name}", os.F_OK) for name in record.files) else None
 
     def _inputs_changed(self, part: Part, record: Record) -> bool:
         return record.inputs != self.inputs(part)
@@ -210,17 +214,24 @@ class Step(ABC):
         return {f"{need.step.key}@{day}": day for day in days}
 
     def require_inputs(self, parts: Sequence[Part], planned: Collection["Step"] = ()) -> None:
-        """Raise InputError unless each input is in the store, or is among the steps about to be run."""
+        """Raise InputError unless each input is about to be made, or is in the store and was made for this config."""
         for need in self.needs:
-            if need.step in planned:
+            step, used = need.step, self._parts_required(need, parts)
+            if step in planned or not used:
                 continue
-            absent = [used for used in self._parts_required(need, parts) if need.step.records.get(used) is None]
-            if absent:
-                days = f" for {len(absent)} days from {absent[0]}" if absent[0] else ""
+            if unusable := [part for part in used if not step.suits_the_config(part)]:
+                days = f" for {len(unusable)} days from {unusable[0]}" if step.is_daily else ""
+                problem = "was made with other settings" if step.records.get(unusable[0]) else "the store lacks"
                 raise InputError(
-                    f"{self.key} needs {need.step.key}{days}, which the store lacks. "
-                    f"Run the step '{need.step.group}' first"
+                    f"{self.key} needs {step.key}{days}, which {problem}. Run the step '{step.group}' first"
                 )
+            if step.is_daily:
+                step.require_inputs(used, planned)
+
+    def suits_the_config(self, part: Part) -> bool:
+        """Whether it was made with today's settings, or else has failed, which its users then deal with."""
+        record = self.records.get(part)
+        return record is not None and (bool(record.failure) or record.settings == self.settings_digest)
 
     def _parts_required(self, need: Need, parts: Sequence[Part]) -> Sequence[Part]:
         if not parts:
@@ -264,7 +275,7 @@ class Step(ABC):
             facts=json.loads(json.dumps(made.facts)),  # As a later run will read them: plain numbers and lists.
             facets=made.facets,
             version=self.version,
-            settings=self._settings_digest,
+            settings=self.settings_digest,
             inputs=inputs,
             made_at=datetime.now(UTC).isoformat(timespec="seconds"),
         )

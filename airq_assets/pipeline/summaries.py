@@ -51,7 +51,7 @@ class SummariesStep(PiecewiseStep):
         super().__init__(maps[0].project, "summaries", [Need(step) for step in (*maps, *scores)])
         self.maps, self.scores = maps, scores
         names = self.config.exposure.standards if self.config.exposure else ()
-        self.limits = {name: standards.limits(standards.DAILY, names, name) for name in self.config.pollutants}
+        self.limits = {step.pollutant: standards.limits(standards.DAILY, names, step.pollutant) for step in maps}
 
     def settings(self) -> object:
         return [step.settings() for step in self.maps], self.limits
@@ -62,9 +62,9 @@ class SummariesStep(PiecewiseStep):
     def of(self, pollutant: str) -> dict[str, Summary]:
         """The months and then the years that have been made with today's settings, by a digest of their inputs."""
         record = self.records.get(None)
-        pieces = self.pieces() if record and record.settings == self._settings_digest else {}
+        pieces = self.pieces() if record and record.settings == self.settings_digest else {}
         found = {
-            digest([self._settings_digest, self.version, piece]): Summary(**piece["value"])
+            digest([self.settings_digest, self.version, piece]): Summary(**piece["value"])
             for name, piece in pieces.items()
             if name.startswith(f"{pollutant} ")
         }

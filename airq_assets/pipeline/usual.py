@@ -55,13 +55,13 @@ class UsualStep(FittedStep):
 
     def _unchanging(self) -> list[str]:
         """Layers, such as a NetCDF file without a time axis, that only their values show to be static."""
-        days = self.project.input_days
-        return [
-            layer.name
-            for layer in self.layers
-            if layer.is_daily and len(days) > 1 and layer.files(days[0])
-            if all(layer.files(day) == layer.files(days[0]) for day in days)
-        ]
+        unchanging = []
+        for layer in (layer for layer in self.layers if layer.is_daily):
+            records = filter(None, map(layer.records.get, self.project.input_days))
+            digests = [record.digest for record in records if record.digest]
+            if len(digests) > 1 and len(set(digests)) == 1:
+                unchanging.append(layer.name)
+        return unchanging
 
 
 def mean_of(rasters: Iterable[Raster | None]) -> Raster | None:

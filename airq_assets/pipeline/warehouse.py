@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from airq_assets.pipeline.collocation import CollocationStep
+from airq_assets.pipeline.collocation import COLUMNS, CollocationStep
 from airq_assets.pipeline.day_scores import DayScoresStep
 from airq_assets.pipeline.evaluation import EvaluationStep
 from airq_assets.pipeline.exposure import ExposureStep
 from airq_assets.pipeline.maps import MapStep
-from airq_assets.pipeline.step import Made, Need, Outcomes, Step
+from airq_assets.pipeline.step import Made, Need, Outcomes, Step, values_of
 from airq_assets.store.atomic import atomic, remove
 from airq_assets.store.digests import digest
 from airq_assets.store.records import Part, Record
@@ -38,6 +38,7 @@ class WarehouseStep(Step):
 
     group = "products"
     kinds = frozenset({"duckdb"})
+    takes_what_exists = True
 
     def __init__(
         self,
@@ -56,8 +57,8 @@ class WarehouseStep(Step):
         return self.project.input_days
 
     def inputs(self, part: Part) -> dict[str, str | None]:
-        usual = self.collocation.usual.token(None)
-        return super().inputs(part) | {"columns": f"{usual}, time" if self.config.period.is_hourly else usual}
+        columns = {values_of(self.collocation.token(day, COLUMNS)) for day in self.days_used()}
+        return super().inputs(part) | {COLUMNS: digest(sorted(filter(None, columns)))}
 
     def make(self, parts: Sequence[Part]) -> Outcomes:
         import duckdb
@@ -88,12 +89,12 @@ class WarehouseStep(Step):
                 select distinct on (station_id) * exclude (date) from station_history order by station_id, date desc
             """)
         days = _days_among(changed, self.collocation)
-        if "columns" in changed:
+        if COLUMNS in changed:
             database.execute("drop table if exists collocated")
             days = list(self.days_used())
         files = [path for day in sorted({*days} & {*self.days_used()}) for path in self.collocation.files(day)]
         _replace_days(database, "collocated", days, files)
-        if changed & {step.key for step in self.scores}:
+        if any(name.startswith("scores/") for name in changed):
             self._publish_scores(database)
         if "exposure" in changed:
             self._publish_exposure(database)
@@ -105,11 +106,13 @@ class WarehouseStep(Step):
             "cv_predictions": [step.predictions_file for step in scored],
             "cv_scores": [step.headline_file for step in scored],
         }.items():
+            database.execute(f"drop table if exists {table}")
             selects = " union all by name ".join(["select ? as pollutant, * from read_parquet(?)"] * len(scored))
             values = [
                 value for step, path in zip(scored, paths, strict=True) for value in (step.pollutant, _exact(path))
             ]
-            database.execute(f"create or replace table {table} as {selects}", values)
+            if scored:
+                database.execute(f"create table {table} as {selects}", values)
 
     def _publish_exposure(self, database: "DuckDBPyConnection") -> None:
         database.execute("drop table if exists exposure")

@@ -7,7 +7,8 @@ from airq_assets.registry import suggestion
 
 GUIDELINE = "who"
 NO2_PER_PPB = 1.88
-ANNUAL = {
+Table = dict[str, dict[str, float]]
+ANNUAL: Table = {
     GUIDELINE: {"no2": 10, "pm25": 5},
     "eu": {"no2": 40, "pm25": 25},
     "eu-2030": {"no2": 20, "pm25": 10},
@@ -17,7 +18,7 @@ ANNUAL = {
     "india": {"no2": 40, "pm25": 40},
     "thailand": {"pm25": 15},
 }
-DAILY = {
+DAILY: Table = {
     GUIDELINE: {"no2": 25, "pm25": 15},
     "eu-2030": {"pm25": 25},
     "us": {"pm25": 35},
@@ -28,7 +29,7 @@ DAILY = {
 }
 
 
-def limits(table: dict[str, dict], standards: Iterable[str], pollutant: str) -> dict[str, float]:
+def limits(table: Table, standards: Iterable[str], pollutant: str) -> dict[str, float]:
     """The WHO guideline and those of `standards` that `table` has, under names that suit a column."""
     found = {}
     for name in (GUIDELINE, *standards):

@@ -32,18 +32,32 @@ def region_bounds(region: Region) -> Bounds:
 def surroundings(region: Region) -> Bounds:
     """The region and its margin, in degrees."""
     west, south, east, north = region_bounds(region)
+    if region.boundary is None and region.crs != WGS84:
+        # A projected map is a rectangle around the bbox, and its corners need inputs too.
+        west, south, east, north = transformer(_crs(region), WGS84).transform_bounds(*_projected_bounds(region))
+        west, east = (west, east) if west < east else (-180, 180)
     up = MARGIN_KM / KM_PER_DEGREE
     across = up / max(float(np.cos(np.radians(max(abs(south), abs(north))))), 0.2)
     return max(west - across, -180), max(south - up, -90), min(east + across, 180), min(north + up, 90)
 
 
-def map_grid(region: Region) -> Grid:
+def _crs(region: Region) -> str:
     try:
-        crs = CRS(region.crs).to_string()
+        return CRS(region.crs).to_string()
     except CRSError:
         raise InputError(f"region.crs: '{region.crs}' is not a coordinate system that PROJ knows") from None
-    bounds = region_bounds(region)
-    west, south, east, north = bounds if crs == WGS84 else transformer(WGS84, crs).transform_bounds(*bounds)
+
+
+def _projected_bounds(region: Region) -> Bounds:
+    crs, bounds = _crs(region), region_bounds(region)
+    projected = bounds if crs == WGS84 else transformer(WGS84, crs).transform_bounds(*bounds)
+    if not np.isfinite(projected).all():
+        raise InputError(f"region.crs: the region lies beyond what {crs} can show")
+    return projected
+
+
+def map_grid(region: Region) -> Grid:
+    crs, (west, south, east, north) = _crs(region), _projected_bounds(region)
     # A boundary's extent is arbitrary, so round up to cover all of it.
     whole = round if region.bbox is not None else np.ceil
     width, height = (int(whole(extent / region.resolution)) for extent in (east - west, north - south))
@@ -83,4 +97,7 @@ def read_boundary(path: Path, crs: str) -> "Geometry":
         raise InputError(f"region.boundary: {path} holds no polygon")
     if shapes.crs.is_geographic and np.abs(polygons.total_bounds[1::2]).max() > 90:
         raise InputError(f"region.boundary: {path} has latitudes beyond 90°. Are longitude and latitude swapped?")
+    if polygons.crs != crs:
+        # A long straight edge is a curve in another projection.
+        polygons = polygons.segmentize(np.ptp(polygons.total_bounds[::2]) / 500)
     return polygons.to_crs(crs).make_valid().union_all()

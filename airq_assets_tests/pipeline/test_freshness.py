@@ -65,8 +65,10 @@ def test_one_day_at_a_time_gives_the_maps_of_one_range(region, finished_region):
 
 
 def test_forcing_some_days_keeps_the_model(region):
-    made, _ = region.run(first=day(2), last=day(3), only="maps", force=True)
-    assert made == {"rasters/no2": [day(2), day(3)]}
+    region.run()
+    made, _ = region.run(first=day(2), last=day(3), force=True)
+    assert set(made) == {"readings/file", "station_days", "layers/column", "filled/column", "collocated", "rasters/no2"}
+    assert all(days == [day(2), day(3)] for days in made.values())
 
 
 def test_extending_the_period_reads_only_the_new_day(region):

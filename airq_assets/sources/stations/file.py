@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 _HASHES = "day_hashes.json"
 _MANY_FILES = 8
 _LISTING_LASTS_SECONDS = 2.0
-_parsed: dict[tuple[Path, str], tuple[str, "Selection", "pd.DataFrame"]] = {}
-"""By config file and source: what was parsed, the selection, and every station's position."""
+_parsed: dict[tuple[Path, str], tuple[str, "Selection", "pd.DataFrame", dict[date, InputError]]] = {}
+"""By config file and source: what was parsed, the selection, every station's position, and the unreadable days."""
 
 
 class StationFiles(StationSource):
@@ -69,7 +69,8 @@ class StationFiles(StationSource):
 
     def _hash_days(self) -> dict[str, str]:
         try:
-            return self.selection().day_hashes() | {"other": "no readings"}
+            unreadable = dict.fromkeys(map(str, self._parse()[3]), "unreadable")
+            return self.selection().day_hashes() | unreadable | {"other": "no readings"}
         except InputError:
             # Every day is then out of date, and `check` or `read` gives the cause.
             return {"other": "unreadable"}
@@ -93,6 +94,8 @@ class StationFiles(StationSource):
         return self.selection().station_days(days)
 
     def read(self, day: date) -> Delivery["pd.DataFrame"]:
+        if error := self._parse()[3].get(day):
+            raise InputError(str(error))
         return Delivery(self.selection().day(day))
 
     def selection(self) -> "Selection":
@@ -106,17 +109,19 @@ class StationFiles(StationSource):
     def _settings_signature(self) -> str:
         return repr((self.settings, self.config.region, self.config.pollutants))
 
-    def _parse(self) -> tuple[str, "Selection", "pd.DataFrame"]:
+    def _parse(self) -> tuple[str, "Selection", "pd.DataFrame", dict[date, InputError]]:
         from airq_assets.sources.stations.loading import load
         from airq_assets.sources.stations.selection import Selection
+        from airq_assets.sources.stations.unreadable import UnreadableFiles
 
         key, signature = (self.config.file, self.name), self._files_signature() + self._settings_signature
         if key not in _parsed or _parsed[key][0] != signature:
             _parsed.pop(key, None)
             if not (paths := self.paths()):
                 raise InputError(f"{self.where}: path: no file matches {self.settings.path}")
-            frame = load(paths, self.settings, self.config.pollutants)
+            unreadable = UnreadableFiles(paths, self.config.region.today())
+            frame = load(paths, self.settings, self.config.pollutants, unreadable.add)
             positions = frame.groupby(["station_id", "latitude", "longitude"], observed=True, dropna=False).size()
             places = positions.index.to_frame(index=False).astype({"latitude": float, "longitude": float})
-            _parsed[key] = (signature, Selection(frame, self.config, self.name), places)
+            _parsed[key] = (signature, Selection(frame, self.config, self.name), places, unreadable.days)
         return _parsed[key]

@@ -1,6 +1,6 @@
 """Station files of any format, read into one table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -14,6 +14,7 @@ from airq_assets.sources.stations.parsed import UNKNOWN_PERIOD, joined, relabell
 from airq_assets.sources.stations.settings import FileSettings
 from airq_assets.sources.stations.units import MICROGRAMS, MICROGRAMS_AT_FREEZING, MIXING_RATIOS, known_unit
 
+OnUnreadable = Callable[[Path, InputError], None]
 _SITE_LIST_COLUMNS = ("Sampling Point Id", "监测点编码")
 
 
@@ -25,10 +26,16 @@ def _recognise(path: Path) -> str:
     return next((name for name, module in STATION_FORMATS.items() if resolve_name(module).matches(glimpse)), "plain")
 
 
-def load(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+def _give_up(path: Path, error: InputError) -> None:
+    raise error
+
+
+def load(
+    paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str], on_unreadable: OnUnreadable = _give_up
+) -> pd.DataFrame:
     """In the form of `parsed`, with every stamp at the start of a known period."""
     where = str(settings.path)
-    frame = _read_all(paths, settings, pollutants)
+    frame = _read_all(paths, settings, pollutants, on_unreadable)
     if settings.timezone:
         frame = clocks.with_zone(frame, settings.timezone, where)
     frame = sites.with_filled_positions(clocks.with_periods(frame, where))
@@ -41,13 +48,19 @@ def load(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str
     return frame
 
 
-def _read_all(paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str]) -> pd.DataFrame:
+def _read_all(
+    paths: Sequence[Path], settings: FileSettings, pollutants: Sequence[str], on_unreadable: OnUnreadable
+) -> pd.DataFrame:
     frames, plain_by_is_end = [], {}
     usual_minutes = 60 if settings.period == "hour" else UNKNOWN_PERIOD
     for path in paths:
-        recognised = _recognise(path)
-        name = settings.format or recognised
-        frames.append(frame := _read(path, name, settings, pollutants))
+        try:
+            recognised = _recognise(path)
+            name = settings.format or recognised
+            frames.append(frame := _read(path, name, settings, pollutants))
+        except InputError as error:
+            on_unreadable(path, error)
+            continue
         if name == "plain" and len(frame) and frame["minutes"].iloc[0] == usual_minutes:
             plain_by_is_end[frame["is_end"].iloc[0]] = path
     # A file that stops short of hour 24 does not show that its hours are numbered from 1.
