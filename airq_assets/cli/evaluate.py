@@ -70,6 +70,7 @@ def evaluate(
     from airq_assets.evaluation.metrics import score
     from airq_assets.evaluation.station_table import read_station_table
     from airq_assets.products.report import ReportContent, write_report
+    from airq_assets.products.report.studies import with_studies
     from airq_assets.sources.stations.labels import pollutant_named
 
     data = read_station_table(table, target, folds, date_order)
@@ -100,7 +101,7 @@ def evaluate(
             dropped=dropped.assign(source=table.name),
             layers=data.columns,
         )
-        write_report(out, content)
+        write_report(out, with_studies(content, readings, predictors, settings))
     print_scores(metrics.headline)
     console.print(f"Report{' (simulated)' * simulated}: {out / 'index.html'}")
 
