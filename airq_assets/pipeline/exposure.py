@@ -72,6 +72,7 @@ class ExposureStep(PiecewiseStep):
     """For each area, month and year: the population-weighted mean, its interval, and the people above each limit."""
 
     kinds = frozenset({"parquet"})
+    version = 2
 
     def __init__(self, summaries: SummariesStep, layers: Sequence[LayerStep], wanted: Exposure) -> None:
         self.summaries, self.people, self.wanted = summaries, population_layer(summaries.config, layers), wanted

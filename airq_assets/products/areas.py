@@ -24,7 +24,7 @@ CELLS_AT_ONCE = 1_000_000
 
 def read_vector(path: Path) -> "GeoDataFrame":
     import geopandas
-    from pyogrio import list_layers
+    from pyogrio import list_layers, read_info
     from pyogrio.errors import DataLayerError, DataSourceError
 
     if not path.exists():
@@ -34,8 +34,14 @@ def read_vector(path: Path) -> "GeoDataFrame":
             shapes = geopandas.read_parquet(path)
         elif len(list_layers(path)) > 1:
             raise InputError(f"{path}: holds several layers. Save the one to use as a file of its own")
+        elif path.suffix.lower() in (".geojson", ".json"):
+            # GDAL would otherwise rewrite an id that looks like a date or a time.
+            shapes = geopandas.read_file(path, DATE_AS_STRING="YES")
         else:
-            shapes = geopandas.read_file(path)
+            # A GeoPackage's key, often named id, is not among its attributes.
+            key = read_info(path)["fid_column"]
+            shapes = geopandas.read_file(path, fid_as_index=True)
+            shapes = shapes.rename_axis(key).reset_index(drop=not key or key in shapes)
     except (DataSourceError, DataLayerError, ValueError):
         raise InputError(f"{path}: not a vector file that can be read") from None
     if getattr(shapes, "crs", None) is None:
@@ -92,7 +98,8 @@ def people_weights(shapes: "GeoSeries", grid: Grid, people: Raster) -> tuple[csr
     """The people of each polygon in each cell, and in all.
 
     Each cell of `people` is split evenly into parts no larger than the map's cells, and each part goes whole to the
-    map's cell under its centre, so nobody is lost or counted twice.
+    map's cell under its centre, so nobody is lost or counted twice. A part that reaches past the polygon's bounds is
+    cut to them first, or a small polygon would take the value of a cell that it does not touch.
     """
     coarse, counts = people.grid, people.bands["people"]
     split = ceil(max(np.divide(coarse.cell_km, grid.cell_km)) - 0.01) or 1
@@ -101,18 +108,26 @@ def people_weights(shapes: "GeoSeries", grid: Grid, people: Raster) -> tuple[csr
         width=coarse.width * split, height=coarse.height * split,
     )  # fmt: skip
     totals, cells, heads = [], [], []
-    for parts, shares in _coverage(_valid(shapes, fine.crs), fine):
+    shapes = _valid(shapes, fine.crs)
+    for (west, south, east, north), (parts, shares) in zip(shapes.bounds.values, _coverage(shapes, fine), strict=True):
         targets = np.empty(len(parts), np.int64)
         for start in range(0, len(parts), CELLS_AT_ONCE):
             batch = slice(start, start + CELLS_AT_ONCE)
             rows, columns = np.divmod(parts[batch], fine.width)
             shares[batch] *= counts[rows // split, columns // split] / np.float64(split**2)
+            rows = _middles(rows, (fine.north - np.array([north, south])) / fine.cell_height)
+            columns = _middles(columns, (np.array([west, east]) - fine.west) / fine.cell_width)
             targets[batch] = cells_at(grid, fine.centres(rows, columns))
         totals.append(shares.sum())
         is_kept = (targets != OUTSIDE) & (shares > 0)
         cells.append(targets[is_kept])
         heads.append(shares[is_kept])
     return _matrix(np.concatenate(heads), np.concatenate(cells), list(map(len, cells)), grid), np.array(totals)
+
+
+def _middles(cells: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Along one axis, the middle of what lies between `edges` of each cell. An uncut cell's is its own number."""
+    return (np.maximum(cells, edges[0]) + np.minimum(cells + 1, edges[1]) - 1) / 2
 
 
 def _matrix(weights: np.ndarray, cells: np.ndarray, counts: list[int], grid: Grid) -> csr_array:

@@ -135,6 +135,33 @@ def test_polygons_are_weighted_by_area_or_by_people(store, tmp_path, name):
     assert "nobody lives" in weighted["no2_reason"][2].as_py()
 
 
+def test_a_polygon_mostly_outside_the_maps_has_no_mean(extract):
+    (row,) = extract(f'id,geometry,date\na,"{box(10.5, 45.8, 11.5, 45.9)}",2024-01-01').itertuples()
+    assert np.isnan([row.no2, row.no2_lower, row.no2_upper]).all()
+    assert (row.no2_area_mapped, row.no2_reason) == (0.1, "the area is mostly outside the maps")
+
+
+def test_a_polygon_within_one_cell_takes_that_cell_however_its_people_are_gridded(store, tmp_path):
+    (tmp_path / "a.csv").write_text(f'id,geometry,date\na,"{box(10.201, 45.801, 10.299, 45.899)}",2024-01-01')
+    people = Raster(Grid("EPSG:4326", 9.97, 46.03, 0.25, 0.25, 3, 3), {"people": np.arange(1.0, 10).reshape(3, 3)})
+    (rows,) = Extract(store, tmp_path / "a.csv", people=people).tables()
+    assert rows["no2"].to_pylist() == [126]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "options"), [("a.gpkg", [5, 17], {"FID": "id"}), ("a.geojson", ["1001/01/02", "1002-01-02"], {})]
+)
+def test_a_vector_files_ids_come_back_as_they_were(store, tmp_path, name, ids, options):
+    table = geopandas.GeoDataFrame({"id": ids, "date": "2024-01-01"}, geometry=[Point(10.25, 45.85)] * 2, crs=4326)
+    table.to_file(tmp_path / name, **options)
+    assert api.extract(store.root, tmp_path / name)["id"].tolist() == list(map(str, ids))
+
+
+@pytest.mark.parametrize("end", ["9999-12-31", "99991231", "31/12/9999", "12/31/9999 23:59"])
+def test_a_databases_last_day_means_still_resident(extract, end):
+    assert extract(f"{HEADER}a,{HOME},2023-01-01,{end}", "a,w,2024-01-01,2024-01-04")["no2"].item() == 127.5
+
+
 def test_cells_are_found_in_every_block_of_a_projected_map(extract, tmp_path):
     grid, rng = Grid("EPSG:5070", 1e6, 1.5e6, 100, 100, 1100, 600), np.random.default_rng(0)
     estimate, store = rng.integers(10, 500, grid.shape), Store(tmp_path / "large")
@@ -179,6 +206,8 @@ def test_text_in_a_csv_cannot_run_as_a_formula(store, tmp_path):
         (HEADER, {}, "holds no places"),
         (f"{HEADER}a,{HOME},2024-01-01,2024-01-02", {"lags": "1"}, "column 'date'"),
         (f"id,lat,lon,date\na,{HOME},2024-01-10", {"lags": "3-1"}, "--lags takes"),
+        (f"id,lat,lon,date,lag\na,{HOME},2024-01-10,2", {}, "lags are not read from a column"),
+        (f"a,{HOME},2024-01-01,2024-01-02\nb,{WORK},2024-01-01,2024-01-02", {}, "lack a header"),
         ("id,geometry,date\na,12 High Street,2024-01-10", {}, "row 2, column geometry: not well-known text"),
     ],
 )

@@ -39,11 +39,14 @@ COLUMNS = {
     "start": ("start_date", "date_start", "from", "move_in"),
     "end": ("end_date", "date_end", "to", "move_out"),
     "date": (),
+    "lag": ("lags", "lag_days"),
     "window": (),
     "geometry": ("wkt", "geom"),
 }
 EVER = 10**6
 """Days from 1970 that no date reaches, either way."""
+NO_END = r"9999\D?12\D?31|(?:12\D31|31\D(?:12|dec))\D9999"
+"""How databases write 'still resident'."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,11 @@ def read_places(path: Path) -> tuple[pd.DataFrame, Locations]:
         table.index, table.attrs["path"] = table.index + 1, path
         require_column(table, "id")
         return table, _locate(vector.geometry)
-    table = read_table(path, ["id"], aliases=COLUMNS, only_known=True, as_categories=True)
+    try:
+        table = read_table(path, ["id"], aliases=COLUMNS, only_known=True, as_categories=True)
+    except InputError as error:
+        # Without a header, the columns are named after the first address.
+        raise InputError(re.sub(r"Its columns are: .*\d[.,]\d.*", "Does it lack a header?", str(error))) from None
     if "geometry" in table and "latitude" not in table:
         return table, _locate(_parse_wkt(table))
     columns = [require_column(table, name) for name in ("latitude", "longitude")]
@@ -84,7 +91,8 @@ def spans(table: pd.DataFrame, order: DateOrder | None, open_end: int | None) ->
     """The first and last day of each row, counted from 1970. A blank end is `open_end`, if that is given."""
     first = days_in(table, require_column(table, "start"), order)
     codes, text = distinct_text(table[require_column(table, "end")])
-    is_given = ~text.str.lower().isin(MISSING).to_numpy()[codes] | (open_end is None)
+    is_open = text.str.lower().isin(MISSING) | text.str.match(NO_END, case=False)
+    is_given = ~is_open.to_numpy()[codes] | (open_end is None)
     last = np.maximum(first, open_end or 0)
     last[is_given] = days_in(table.loc[is_given, ["end"]], "end", order)
     if (last < first).any():

@@ -18,6 +18,8 @@ from airq_assets.products.summaries import ENOUGH
 MOST_READERS = 4
 DAYS_AHEAD = 16
 DECIMALS = 3
+LEAST_AREA = 0.5
+"""The share of a polygon, or of its people, that must be mapped for a mean to describe it."""
 
 
 def window_means(question: Question, maps: DailyMaps, sampler: Sampler, errors: MeanErrors) -> dict[str, object]:
@@ -36,7 +38,9 @@ def window_means(question: Question, maps: DailyMaps, sampler: Sampler, errors: 
         return stays.total((so_far[stop] - so_far[first]) * has_values, rows)
 
     days = days.round(6)
-    is_covered = days >= ENOUGH * lengths
+    has_days = days >= ENOUGH * lengths
+    area = (shares[0] / np.where(has_days, days, np.nan)).round(DECIMALS) if shares else np.ones(rows)
+    is_covered = has_days & (area >= LEAST_AREA)
     divisor = np.where(is_covered, days, np.nan)
     mean, factor = estimate * STEP / divisor, errors.over_days(days)
     lower, upper = bounds(mean, lower * STEP / divisor, upper * STEP / divisor, factor)
@@ -48,6 +52,7 @@ def window_means(question: Question, maps: DailyMaps, sampler: Sampler, errors: 
     reasons = {
         "": is_covered & np.isfinite(factor),
         errors.why_no_interval(): is_covered,
+        "the area is mostly outside the maps": has_days,
         "no address in the window": resident == 0,
         f"addresses cover under {ENOUGH:.0%} of the window": resident < ENOUGH * lengths,
         f"the maps cover under {ENOUGH:.0%} of the window": (mapped < ENOUGH * lengths) & (fault == UNMAPPED),
@@ -59,7 +64,7 @@ def window_means(question: Question, maps: DailyMaps, sampler: Sampler, errors: 
         "_upper": upper.round(DECIMALS),
         "_days": days.astype(np.int32),
         "_supported": (supported / divisor).round(DECIMALS),
-        **({"_area_mapped": (shares[0] / divisor).round(DECIMALS)} if shares else {}),
+        **({"_area_mapped": area} if shares else {}),
         "_provisional_days": np.ceil(days_where([tag.get("status") == "provisional" for tag in tags])).astype(np.int32),
         "_model": _joined(
             rows, ((name, days_where([tag.get("model") == name for tag in tags]) > 0) for name in models)

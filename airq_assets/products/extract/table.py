@@ -90,6 +90,11 @@ class Extract:
                 return crossed(windows, ids, *files.spans(table, order, files.EVER))
             return crossed(windows, ids, *np.full((len(ids), 2), [-files.EVER, files.EVER]).T)
         if "date" in table and (self.lags is not None or "start" not in table):
+            if "lag" in table and self.lags is None:
+                raise InputError(
+                    f"{self.places}: lags are not read from a column. Give --lags, such as 0-6, or --lags 0 for the "
+                    "dates as they are"
+                )
             days, (least, most) = files.days_in(table, "date", order), _lags(self.lags or "0")
             return own_windows(pd.DataFrame({"id": ids.array, "date": days, "start": days - most, "end": days - least}))
         first, last = files.spans(table, order, files.day_number(last_map))
