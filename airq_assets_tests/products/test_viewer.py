@@ -2,12 +2,15 @@ import subprocess
 from datetime import date
 from io import BytesIO
 
+import dagster as dg
 import httpx
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from airq_assets.defs.instance import open_instance
+from airq_assets.products import VIEWER_PORT
 from airq_assets.products.archive import DailyMaps
 from airq_assets.products.viewer.tiles import SHADES, TILE_PIXELS, draw_tile, scales_of
 from airq_assets_tests.region import AIRQ, day
@@ -42,6 +45,26 @@ def address(region):
             yield server.stderr.readline().split()[4].rstrip(".")
         finally:
             server.terminate()
+
+
+def links_in_dagster(region, *key, days=None):
+    with open_instance(region.pipeline().store) as instance:
+        wanted = dg.AssetRecordsFilter(dg.AssetKey(key), asset_partitions=days)
+        metadata = instance.fetch_materializations(wanted, limit=1).records[0].asset_materialization.metadata
+    return {name.split()[0]: entry.url for name, entry in metadata.items() if isinstance(entry, dg.UrlMetadataValue)}
+
+
+@pytest.mark.slow
+def test_dagsters_links_open_the_days_map_and_the_report(address, region, browser):
+    usual, page = f"http://127.0.0.1:{VIEWER_PORT}", browser.new_page()
+    page.set_default_timeout(60_000)
+    of_map = links_in_dagster(region, "rasters", "no2", days=[str(day(4))])
+    for links, shown in ((of_map, day(4)), (links_in_dagster(region, "reports", "no2"), day(12))):
+        assert all(url.startswith(f"{usual}/") for url in links.values())
+        page.goto(links["viewer"].replace(usual, address))
+        page.wait_for_selector(f"#status:has-text('{shown}')")
+        page.goto(links["report"].replace(usual, address))
+        assert "Verdict" in page.inner_text("body")
 
 
 @pytest.mark.slow
