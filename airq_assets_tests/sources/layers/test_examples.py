@@ -31,6 +31,7 @@ def test_an_example_lacks_only_accounts_and_files(name, tmp_path):
             source.check(config.input_days())
         if isinstance(source.fill, str):
             FILLERS.load(source.fill).check({key: other.role for key, other in sources.items() if key != layer}, layer)
+    assert (config.exposure is not None) == any(source.role == "population" for source in sources.values())
     assert (name == "po-valley-no2") == all(table.source != "earth-engine" for table in config.layers.values())
 
 
