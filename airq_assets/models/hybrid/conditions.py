@@ -6,7 +6,7 @@ import pandas as pd
 from airq_assets.features.predictors import Predictors
 from airq_assets.models.hybrid.closeness import CLOSENESS, Summation, remoteness
 from airq_assets.models.hybrid.inputs import Scores, complete_departures
-from airq_assets.models.hybrid.level import type_indicators
+from airq_assets.models.hybrid.level import PLAIN_KERNEL, type_indicators
 from airq_assets.models.hybrid.model import Model, Parts, error_drivers
 from airq_assets.models.panel import Panel
 from airq_assets.models.recipe import Prediction
@@ -37,24 +37,34 @@ class Conditions:
         model, panel = self._model, self._panel
         lasting = model.lasting.at(places, self._predictors, summation)
         departures = model.changing.departures(places, panel.times, self._predictors)
-        kriged_root, increment, lasting_closeness = self._lasting_fields(places, summation)
+        kriged_root, increment, stations_contrast, lasting_closeness = self._lasting_fields(places, summation)
         shared, slopes, closeness = summation(self._sums, panel.stations.xyz_km, places)
         return Parts(
             lasting,
             self._completed(departures, places, summation),
             kriged_root,
             increment,
+            stations_contrast,
             model.covariance.combine(shared, slopes, lasting.values),
             lasting_closeness,
             closeness,
             self._has_readings,
         )
 
-    def _lasting_fields(self, places: Places, summation: Summation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        level, xyz_km = self._model.mean.level, self._model.lasting.xyz_km
-        sums = [KernelSum(level.kernel, level.weights[None]), KernelSum(CLOSENESS, np.ones((1, len(xyz_km))))]
-        kriged_root, closeness = summation(sums, xyz_km, places)
-        return kriged_root[0], type_indicators(places, self._model.types) @ level.increments, closeness[0]
+    def _lasting_fields(self, places: Places, summation: Summation) -> tuple[np.ndarray, ...]:
+        level, contrast, xyz_km = self._model.mean.level, self._model.mean.contrast, self._model.lasting.xyz_km
+        sums = [
+            KernelSum(level.kernel, np.vstack([level.weights, contrast.weights[0]])),
+            KernelSum(CLOSENESS, np.vstack([np.ones(len(xyz_km)), contrast.weights[1]])),
+            *(KernelSum(PLAIN_KERNEL, weights[None]) for weights in level.plain_weights),
+        ]
+        kriged, close, *plain = summation(sums, xyz_km, places)
+        return (
+            kriged[0] + sum(field[0] for field in plain),
+            type_indicators(places, self._model.types) @ level.increments,
+            contrast.of_stations(kriged[1:], close[1:], close[0]),
+            close[0],
+        )
 
     def _completed(self, departures: np.ndarray, places: Places, summation: Summation) -> Scores:
         xyz_km = self._panel.stations.xyz_km
@@ -66,7 +76,7 @@ class Conditions:
         position = pd.Index(model.station_ids).get_indexer(np.asarray(stations.station_id, str))
         means, noises, is_new = model.station_means[position], model.covariance.noises[position], position < 0
         if is_new.any():
-            kriged_root, increment, closeness = self._lasting_fields(stations, sum_exactly)
+            kriged_root, increment, _, closeness = self._lasting_fields(stations, sum_exactly)
             usual = np.maximum(model.mean.usual(lasting, kriged_root + increment, closeness), model.mean.offset)
             means[is_new], noises[is_new] = usual[is_new], model.newcomer_noise
         return means, noises

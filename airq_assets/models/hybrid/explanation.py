@@ -41,6 +41,7 @@ def explanation_from(
             changing=Scores(parts.changing.values[..., row] * is_in[changing, None], parts.changing.unknown),
             kriged_root=parts.kriged_root[row] * is_in[0],
             increment=parts.increment[row] * is_in[-1],
+            stations_contrast=parts.stations_contrast[:, row] * is_in[0],
             kriged_ratio=parts.kriged_ratio[:, row] * is_in[0],
             lasting_closeness=np.where(is_in[0], parts.lasting_closeness[row], TYPICAL_CLOSENESS),
             has_readings=parts.has_readings[:, row],

@@ -1,6 +1,6 @@
 """A place's usual level: a Gaussian process on the square roots of the stations' means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -28,8 +28,12 @@ BLOCK_STATIONS = 100
 MOST_BLOCKS = 30
 MOST_CENTRES = 96
 """Stations through which the likeness of predictors is measured, so that a cell's cost is not the network's size."""
-REFITTED_BELOW = 150
-"""In a smaller network, parameters chosen with a station would flatter the error at that station."""
+SMALL_NETWORK = 150
+"""With fewer stations, the effects of predictors are in doubt, and a station's own fit flatters its error."""
+PLAIN_KERNEL, PLAIN_NOISE = np.exp(-TABLE_KM / 100), 0.02
+"""Of plain kriging, which has no parameter to misjudge."""
+PLAIN_SHARE, PLAIN_SHARE_DOUBT = 0.35, 0.15
+"""Its share of a small network's level, as expected before any station is hidden, and the deviation from that."""
 NOISE_SHARE = 0.5
 """The likelihood's noise is inflated by a few odd stations. Half of it estimates the others better."""
 VARIANCE_KM = np.array([3.0, 10, 30, 100])
@@ -60,6 +64,9 @@ class Level:
     kernel: np.ndarray
     weights: np.ndarray
     """With `kernel`, the kriged part."""
+    plain_weights: np.ndarray
+    """With `PLAIN_KERNEL`, the rest of it. A row for a small network, and none for a large one."""
+    noises: np.ndarray
     intercept: float
     slopes: np.ndarray
     increments: np.ndarray
@@ -82,19 +89,50 @@ def fit_level(sites: Sites, folds: np.ndarray) -> tuple[Level, np.ndarray]:
     """The level, and the roots that it gives each station while each row of `folds` hides its stations."""
     prior = _Prior.fit(sites)
     process = _Process(prior, sites)
-    if len(sites.roots) >= REFITTED_BELOW:
+    if len(sites.roots) >= SMALL_NETWORK:
         return process.level(), process.without(folds)
     held_out = [
         (_Process(_Prior.fit(sites[~hidden]), sites) if not hidden.all() else process).without(hidden[None])
         for hidden in folds
     ]
-    return process.level(), np.vstack(held_out)
+    return _with_plain_kriging(process.level(), np.vstack(held_out), sites, folds)
+
+
+def system_of(kernel: np.ndarray, xyz_km: np.ndarray, noises: np.ndarray | float) -> KrigingSystem:
+    covariance = kernel_matrices([kernel], xyz_km, xyz_km)[0]
+    covariance[np.diag_indices(len(xyz_km))] += noises
+    return KrigingSystem(covariance)
 
 
 def type_indicators(places: Places, names: tuple[str, ...]) -> np.ndarray:
     if places.station_type is None:
         return np.zeros((len(places), len(names)))
     return (places.station_type[:, None] == np.array(names, object)).astype(float)
+
+
+def _with_plain_kriging(
+    level: Level, held_out: np.ndarray, sites: Sites, folds: np.ndarray
+) -> tuple[Level, np.ndarray]:
+    """Blends in kriging without predictors, by a share that the errors at hidden stations move from the usual one."""
+    increments = sites.types @ level.increments
+    mean = (sites.roots - increments).mean()
+    centred = sites.roots - increments - mean
+    system = system_of(PLAIN_KERNEL + FREE, sites.xyz_km, PLAIN_NOISE)
+    plain = mean + increments + system.complete(np.broadcast_to(centred, folds.shape)[:, None], ~folds)[:, 0]
+    change = (plain - held_out)[folds]
+    errors = (sites.roots - held_out)[folds] - PLAIN_SHARE * change
+    firmness = errors @ errors / len(centred) / PLAIN_SHARE_DOUBT**2 + 1e-12
+    share = np.clip(PLAIN_SHARE + change @ errors / (change @ change + firmness), 0, 1)
+    weights = system.precision @ centred
+    blended = replace(
+        level,
+        weights=(1 - share) * level.weights,
+        plain_weights=share * weights[None],
+        intercept=(1 - share) * level.intercept + share * (mean + FREE * weights.sum()),
+        slopes=(1 - share) * level.slopes,
+        centre_weights=(1 - share) * level.centre_weights,
+    )
+    return blended, held_out + share * (plain - held_out)
 
 
 @dataclass(frozen=True)
@@ -145,7 +183,8 @@ class _Process:
         covariance = kernel_matrices([self._kernel], sites.xyz_km, sites.xyz_km)[0]
         covariance += (effects * variances) @ effects.T
         noise = NOISE_SHARE * _noise_columns(sites) @ prior.noises + sites.sampling_variance / prior.deviation**2
-        covariance[np.diag_indices(len(noise))] += noise + unresolved + LEAST_NOISE
+        self._noises = noise + LEAST_NOISE
+        covariance[np.diag_indices(len(noise))] += self._noises + unresolved
         self._system = KrigingSystem(covariance)
 
     def level(self) -> Level:
@@ -156,6 +195,8 @@ class _Process:
         return Level(
             self._kernel,
             weights,
+            np.empty((0, len(weights))),
+            self._noises,
             prior.mean + FREE * weights.sum(),
             prior.slopes * (weights @ sites.scores),
             FREE * weights @ sites.types,
@@ -178,7 +219,7 @@ def _noise_columns(sites: Sites) -> np.ndarray:
 def _blocks(xyz_km: np.ndarray) -> np.ndarray:
     """Rows of stations around evenly drawn ones, loosely enough to hold both near and distant pairs."""
     count, rng = len(xyz_km), np.random.default_rng(0)
-    if count <= REFITTED_BELOW:
+    if count <= SMALL_NETWORK:
         return np.arange(count)[None]
     uses, rows = rng.random(count), []
     for _ in range(min(2 * count // BLOCK_STATIONS, MOST_BLOCKS)):

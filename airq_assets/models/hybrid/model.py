@@ -7,6 +7,7 @@ import numpy as np
 from airq_assets.learning.applicability import Applicability
 from airq_assets.learning.trees import Trees
 from airq_assets.models.hybrid.closeness import remoteness
+from airq_assets.models.hybrid.contrast import Contrast
 from airq_assets.models.hybrid.inputs import ChangingInputs, LastingInputs, Scores
 from airq_assets.models.hybrid.level import Level
 from airq_assets.models.hybrid.ratio import RatioCovariance
@@ -26,6 +27,8 @@ class Parts:
     kriged_root: np.ndarray
     """The monitors' part of the level's root."""
     increment: np.ndarray
+    stations_contrast: np.ndarray
+    """The stations' side of the contrast's shift and stretch."""
     kriged_ratio: np.ndarray
     lasting_closeness: np.ndarray
     closeness: np.ndarray
@@ -40,6 +43,7 @@ class Parts:
             Scores(self.changing.values[:, None, time, place], self.changing.unknown[:, None, time, place]),
             self.kriged_root[place],
             self.increment[place],
+            self.stations_contrast[:, place],
             self.kriged_ratio[None, time, place],
             self.lasting_closeness[place],
             self.closeness[None, time, place],
@@ -56,20 +60,23 @@ class Mean:
     """Of the ratio on the changing inputs, beside monitors."""
     slopes_alone: np.ndarray
     """The same, at a time without readings."""
+    contrast: Contrast
     trees: Trees
 
     def usual(self, lasting: Scores, kriged_root: np.ndarray, closeness: np.ndarray) -> np.ndarray:
         return self.level.from_root(self.level.trend(lasting.values) + kriged_root, closeness)
 
-    def ratio(self, changing: Scores, kriged_ratio: np.ndarray, has_readings: np.ndarray) -> np.ndarray:
-        effect = np.tensordot(self.slopes, changing.values, 1)
-        if not has_readings.all():
-            effect = np.where(has_readings, effect, np.tensordot(self.slopes_alone, changing.values, 1))
-        return np.maximum(1 + kriged_ratio + effect, 0)
+    def usual_and_ratio(self, parts: Parts) -> tuple[np.ndarray, np.ndarray]:
+        lasting, changing, closeness = parts.lasting, parts.changing.values, parts.lasting_closeness
+        effect = np.tensordot(self.slopes, changing, 1)
+        if not parts.has_readings.all():
+            effect = np.where(parts.has_readings, effect, np.tensordot(self.slopes_alone, changing, 1))
+        shift, stretch = self.contrast.shift_and_stretch(lasting.values, parts.stations_contrast, closeness)
+        ratio = np.maximum((1 + shift) + (1 + stretch) * (parts.kriged_ratio + effect), 0)
+        return self.usual(lasting, parts.kriged_root + parts.increment, closeness), ratio
 
     def estimate(self, parts: Parts) -> np.ndarray:
-        usual = self.usual(parts.lasting, parts.kriged_root + parts.increment, parts.lasting_closeness)
-        ratio = self.ratio(parts.changing, parts.kriged_ratio, parts.has_readings)
+        usual, ratio = self.usual_and_ratio(parts)
         return np.maximum(usual * ratio * (1 + self.trees.predict(*tree_inputs(parts, usual, ratio))) - self.offset, 0)
 
 

@@ -22,6 +22,11 @@ VALUES_AT_ONCE = 200_000
 
 
 class Hybrid(Recipe):
+    """A place's usual level is learned from the monitors' means and from predictors that do not change. It is
+    multiplied by the day's ratio to that level, which is kriged from the monitors and refined by predictors that do.
+    Corrections and intervals are learned from the errors at monitors that were hidden from the fit.
+    """
+
     _model: Model
 
     def fit(self, readings: pd.DataFrame, predictors: Predictors) -> Self:

@@ -10,6 +10,7 @@ from airq_assets.learning.applicability import Applicability, outlier_threshold
 from airq_assets.learning.ridge import ridge
 from airq_assets.learning.trees import Trees
 from airq_assets.models.hybrid.closeness import remoteness
+from airq_assets.models.hybrid.contrast import Contrast
 from airq_assets.models.hybrid.inputs import ChangingInputs, LastingInputs, Scores, complete_departures
 from airq_assets.models.hybrid.level import Level, Sites, fit_level, type_indicators
 from airq_assets.models.hybrid.model import USUAL_SLOPES, Doubt, Mean, Model, Parts, error_drivers, tree_inputs
@@ -51,9 +52,11 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     own = Scores(*(array[:, None, rounds.round, station] for array in (departures.values, departures.unknown)))
     system = covariance.system(stations.xyz_km, scores.values, covariance.noises)
     kriged = rounds.kriged(system, np.concatenate([ratios[None, rounds.time], departures.values]))
+    del system  # A large network cannot spare the memory for two.
     surprise, ratio, weights = own.values[:, 0] - kriged[1:], ratios[time, station], means[station] ** 2
     slopes = ridge(surprise, ratio - kriged[0], weights * (is_ordinary & has_readings) + 1e-12, group)
-    mean = Mean(offset, level, slopes, ridge(own.values[:, 0], ratio, weights, group), Trees.none())
+    slopes_alone = ridge(own.values[:, 0], ratio, weights, group)
+    mean = Mean(offset, level, slopes, slopes_alone, Contrast.none(scores.values), Trees.none())
 
     increment = (sites.types @ level.increments)[station]
     parts = Parts(
@@ -61,12 +64,19 @@ def train(panel: Panel, predictors: Predictors) -> Model:
         own,
         hidden_roots[fold, station] - level.trend(scores.values)[station] - increment,
         increment,
+        np.zeros((2, len(station))),
         (kriged[0] - slopes @ kriged[1:])[None],
         closeness_among(stations, ~folds.hidden)[fold, station],
         closeness_among(stations, rounds.is_known)[None, rounds.round, station],
         has_readings[None],
     )
     observed = panel.values[time, station]
+    usual, (ratio,) = mean.usual_and_ratio(parts)
+    effects, errors = np.array([usual, usual * (ratio - 1)]) * is_ordinary, observed + offset - usual * ratio
+    contrast, stations_contrast = Contrast.fit(
+        level, stations.xyz_km, scores.values, folds.hidden, (fold, station), effects, errors, group
+    )
+    mean, parts = replace(mean, contrast=contrast), replace(parts, stations_contrast=stations_contrast)
     trees, estimate = _fit_trees(mean, parts, observed, is_ordinary, group)
 
     shifted = estimate + offset
@@ -139,8 +149,7 @@ def _fit_trees(
     mean: Mean, parts: Parts, observed: np.ndarray, is_ordinary: np.ndarray, group: np.ndarray
 ) -> tuple[Trees, np.ndarray]:
     """Trees for the relative error, and each row's estimate by trees that never saw its block."""
-    usual = mean.usual(parts.lasting, parts.kriged_root + parts.increment, parts.lasting_closeness)
-    ratio = mean.ratio(parts.changing, parts.kriged_ratio, parts.has_readings)[0]
+    usual, (ratio,) = mean.usual_and_ratio(parts)
     shifted = np.maximum(usual * ratio, mean.offset)
     of_place, of_time = tree_inputs(parts, usual, ratio[None])
     inputs = np.vstack([*of_place, *of_time])
