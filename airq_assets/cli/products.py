@@ -126,12 +126,10 @@ def view(
 def _open(path: Path, store: Path | None, pollutants: list[str] | None) -> tuple["Store", list[str]]:
     from airq_assets.config import POLLUTANTS, load_config
     from airq_assets.registry import suggestion
-    from airq_assets.store.layout import FROZEN_MARKER, Store
+    from airq_assets.store.layout import Store
 
     config = load_config(path)
     for name in pollutants or ():
         if name not in POLLUTANTS:
             raise InputError(f"--pollutant: unknown pollutant '{name}'. {suggestion(name, POLLUTANTS)}")
-    # A frozen copy's config still names the store that it was copied from.
-    root = store or (path.parent if (path.parent / FROZEN_MARKER).exists() else config.store)
-    return Store(root.absolute()), pollutants or list(config.pollutants)
+    return Store.of(config.file, config.store, store), pollutants or list(config.pollutants)

@@ -62,7 +62,7 @@ class Pipeline:
 
     def __init__(self, config: Config, store: Path | None = None) -> None:
         self.config = config
-        self.store = Store((store or config.store).absolute())
+        self.store = Store.of(config.file, config.store, store)
         self.project = Project(config, self.store)
         self.readings = [ReadingsStep(self.project, index) for index in range(len(config.stations))]
         self.stations = StationDaysStep(self.project, self.readings)

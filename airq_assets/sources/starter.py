@@ -51,6 +51,7 @@ def starter_config(name: str, pollutants: Sequence[str], region: Region, period:
         tables += [f"\n# {about_files}", *(f"# {line}" for line in ("[[stations]]", *_lines(files)))]
     for layer, (comment, table) in suggest_layers(bounds, pollutants, start, last).items():
         tables += [f"\n# {comment}", f"[layers.{layer}]", *_lines(table)]
+    tables += ["\n# Population-weighted means. Add `areas` and `name` to have them by district.", "[exposure]"]
     return "\n".join(tables) + "\n"
 
 

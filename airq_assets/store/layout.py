@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Self
 
 from airq_assets.errors import InputError
 from airq_assets.store.atomic import atomic
@@ -17,6 +18,12 @@ FROZEN_MARKER = "frozen.json"
 @dataclass(frozen=True)
 class Store:
     root: Path
+
+    @classmethod
+    def of(cls, config_file: Path, configured: Path, chosen: Path | None) -> Self:
+        # A frozen copy's config still names the store that it was copied from.
+        is_frozen = (config_file.parent / FROZEN_MARKER).exists()
+        return cls((chosen or (config_file.parent if is_frozen else configured)).absolute())
 
     @property
     def warehouse(self) -> Path:
