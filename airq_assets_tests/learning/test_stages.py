@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from airq_assets.learning.applicability import Applicability
-from airq_assets.learning.ridge import ridge
+from airq_assets.learning.ridge import ridge, sparse_ridge
 from airq_assets.learning.scaling import Scaling
 from airq_assets.learning.trees import MOST_SHARE, Trees
 
@@ -32,6 +32,14 @@ def test_ridge_finds_true_slopes_and_drops_those_that_do_not_carry_over():
     np.testing.assert_allclose(ridge(columns, 2 * columns[0] + noise, np.ones(ROWS), GROUPS), [2, 0, 0], atol=0.06)
     one_group_only = 2 * columns[0] * (GROUPS == 0)
     np.testing.assert_allclose(ridge(columns, one_group_only, np.ones(ROWS), GROUPS), 0, atol=0.01)
+
+
+def test_sparse_ridge_keeps_one_weak_slope_whole_among_many_useless_ones():
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(60, ROWS))
+    slopes = sparse_ridge(columns, 0.2 * columns[0] + rng.normal(size=ROWS), GROUPS)
+    np.testing.assert_allclose(slopes[0], 0.2, atol=0.03)
+    assert np.median(np.abs(slopes[1:])) < 0.002
 
 
 def test_scaling_keeps_order_and_gaps_and_says_what_is_beyond_it():

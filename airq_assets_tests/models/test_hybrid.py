@@ -104,6 +104,25 @@ def test_useless_predictors_outnumbering_the_stations_do_no_harm():
     assert errors[0] < 1.03 * errors[1]
 
 
+def test_a_place_unlike_its_monitors_may_swing_less_than_they_do(monkeypatch):
+    def with_calm_towns(rows):
+        towns = Layers().sample(TOWNS, places_of(rows), days(1))
+        usual = rows.groupby("station_id")["value"].transform("mean")
+        return rows.assign(value=usual + (rows["value"] - usual) * (1 - 0.7 * towns))
+
+    # Without the kriged slopes and the trees, only the contrast can tell.
+    monkeypatch.setattr("airq_assets.models.hybrid.ratio.MOST_SLOPES", 0)
+    monkeypatch.setattr("airq_assets.learning.trees.FEWEST_ROWS", np.inf)
+    readings, elsewhere = with_calm_towns(monitors(200)), with_calm_towns(ELSEWHERE)
+    model = Hybrid().fit(readings, Layers())
+    prediction = predict_rows(model, elsewhere, readings)
+    explanation = model.explain(places_of(elsewhere[:9]), elsewhere["time"].to_numpy()[:9], readings, Layers())
+    np.testing.assert_allclose(explanation.base + explanation.contributions.sum(axis=1), prediction.estimate[:9], 1e-4)
+    monkeypatch.setattr("airq_assets.models.hybrid.contrast.SMALL_NETWORK", np.inf)
+    without = predict_rows(Hybrid().fit(readings, Layers()), elsewhere, readings)
+    assert rmse(prediction, elsewhere) < 0.7 * rmse(without, elsewhere)
+
+
 def test_contributions_add_up_and_follow_their_variables(model):
     rows = ELSEWHERE.sample(60, random_state=0)
     explanation = model.explain(places_of(rows), rows["time"].to_numpy(), TRAINING, Layers())

@@ -58,6 +58,8 @@ class Contrast:
         closeness = totals[:, -1:]
         around = np.array([kriged, totals[:, :-1] / (closeness + NEAR)])
         contrasts = np.array([scores - around[0], scores * _fade(closeness) - around[1]])
+        # A mean by closeness rests on one or two stations, so it is taken of the scores that tame outliers only.
+        contrasts[1, :, len(scores) // 2 :] = 0
         columns = contrasts.swapaxes(1, 2)[:, None, :, fold, station] * effects[:, None]
         slopes = sparse_ridge(columns.reshape(-1, len(errors)), errors, group).reshape(columns.shape[:-1])
         weights = np.array([slopes[0] @ scores @ system.precision, slopes[1] @ scores])

@@ -32,7 +32,7 @@ SMALL_NETWORK = 150
 """With fewer stations, the effects of predictors are in doubt, and a station's own fit flatters its error."""
 PLAIN_KERNEL, PLAIN_NOISE = np.exp(-TABLE_KM / 100), 0.02
 """Of plain kriging, which has no parameter to misjudge."""
-PLAIN_SHARE, PLAIN_SHARE_DOUBT = 0.35, 0.15
+PLAIN_SHARE, PLAIN_SHARE_DOUBT = 0.35, 0.2
 """Its share of a small network's level, as expected before any station is hidden, and the deviation from that."""
 NOISE_SHARE = 0.5
 """The likelihood's noise is inflated by a few odd stations. Half of it estimates the others better."""
@@ -119,10 +119,9 @@ def _with_plain_kriging(
     centred = sites.roots - increments - mean
     system = system_of(PLAIN_KERNEL + FREE, sites.xyz_km, PLAIN_NOISE)
     plain = mean + increments + system.complete(np.broadcast_to(centred, folds.shape)[:, None], ~folds)[:, 0]
-    change = (plain - held_out)[folds]
-    errors = (sites.roots - held_out)[folds] - PLAIN_SHARE * change
+    change, errors = (plain - held_out)[folds], (sites.roots - held_out)[folds]
     firmness = errors @ errors / len(centred) / PLAIN_SHARE_DOUBT**2 + 1e-12
-    share = np.clip(PLAIN_SHARE + change @ errors / (change @ change + firmness), 0, 1)
+    share = np.clip((change @ errors + PLAIN_SHARE * firmness) / (change @ change + firmness), 0, 1)
     weights = system.precision @ centred
     blended = replace(
         level,

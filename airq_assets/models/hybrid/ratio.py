@@ -28,8 +28,11 @@ BLOCKS, BLOCK_STATIONS = 80, 32
 NOISE_TIMES = 400
 USUAL_NOISE_READINGS = 15
 """A station's own noise counts for half when it has this many readings."""
-OWN_NOISE_SHARE = 0.35
+OWN_NOISE_SHARE = 0.31
 """Of the usual noise and of a station's own. Together they are under 1, since high readings are the steadier."""
+EPISODE_KERNEL, EPISODE_KM = np.exp(-TABLE_KM / 300), 100
+"""Episodes have sharper edges than the ordinary days that set the likelihood. So this rough kernel is added, with the
+variance that the fitted one loses over this distance."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,9 @@ class RatioCovariance:
             sloped = np.argsort(-fit_with(sloped)[1])[:MOST_SLOPES]
         weights, slope_variances = (variance * part for part in fit_with(sloped))
         noise = weights[-1] + LEAST_NOISE * variance
-        alike = cls(weights[:-2] @ SCALES + weights[-2], sloped, slope_variances, noise, np.full(len(xyz_km), noise))
+        kernel = weights[:-2] @ SCALES + weights[-2]
+        kernel += (kernel[0] - np.interp(EPISODE_KM, TABLE_KM, kernel)) * EPISODE_KERNEL
+        alike = cls(kernel, sloped, slope_variances, noise, np.full(len(xyz_km), noise))
         return replace(alike, noises=alike._own_noises(stations, ratios, scores))
 
     def system(self, xyz_km: np.ndarray, scores: np.ndarray, noises: np.ndarray) -> KrigingSystem:
