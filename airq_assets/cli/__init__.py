@@ -1,5 +1,6 @@
 """The `airq` command. Each subcommand imports what it needs when it is called, so that `--help` is instant."""
 
+import gc
 import sys
 
 import typer
@@ -35,6 +36,8 @@ for command in (
 
 
 def main() -> None:
+    # The libraries and a store's records are millions of lasting objects, which the default would scan again and again.
+    gc.set_threshold(100_000)
     try:
         app()
     except AirqError as error:

@@ -60,7 +60,7 @@ class LayerStep(IngestStep):
         return super().parts() if self.is_daily else [None]
 
     def validate(self) -> None:
-        if self.stale(self.parts()):
+        if self.has_work():
             self.source.check(self.project.input_days)
 
     def read(self, day: date | None) -> Raster | None:

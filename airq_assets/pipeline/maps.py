@@ -62,7 +62,7 @@ class MapStep(DailyStep):
 
     def validate(self) -> None:
         self.model.validate()
-        if self.stale(self.parts()) and not self.inside.any():
+        if self.has_work() and not self.inside.any():
             raise InputError(f"region.boundary: {self.config.region.boundary} covers the centre of no cell of the map")
 
     def tidy(self) -> None:

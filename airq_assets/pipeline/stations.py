@@ -63,7 +63,7 @@ class StationDaysStep(DailyStep):
         return self.config.region.timezone, period.min_hours, *["hour"] * period.is_hourly
 
     def validate(self) -> None:
-        if any(step.stale(step.parts()) for step in self.readings):
+        if any(step.has_work() for step in self.readings):
             check_stations([step.source for step in self.readings], self.project.input_days)
 
     def path(self, table: str, day: date) -> Path:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,6 +24,15 @@ PROVISIONAL_MARK = "~"
 def values_of(token: str | None) -> str | None:
     """An input's digest, whether or not it is final."""
     return token and token.removesuffix(PROVISIONAL_MARK)
+
+
+# Every run goes through every day of every step, and these two are most of that work.
+_name = cache(date.isoformat)
+
+
+@cache
+def _around(day: date, reach: int) -> list[date]:
+    return [day + timedelta(offset) for offset in range(-reach, reach + 1)]
 
 
 @dataclass
@@ -137,6 +146,10 @@ class Step(ABC):
         """Which of these have to be made. Runs, schedules and `airq status` all ask here."""
         return [part for part in parts if not self._is_current(part, force)]
 
+    def has_work(self) -> bool:
+        """Whether any part is stale. The newest is the likeliest."""
+        return not all(self._is_current(part, force=False) for part in reversed(self.parts()))
+
     def inputs(self, part: Part) -> dict[str, str | None]:
         return {
             name: need.step.token(used, need.facet)
@@ -207,11 +220,8 @@ class Step(ABC):
     def _parts_used(self, need: Need, part: Part) -> dict[str, Part]:
         if not need.step.is_daily:
             return {need.step.key: None}
-        if part is None:
-            days = self.days_used()
-        else:
-            days = [part + timedelta(offset) for offset in range(-need.reach_days, need.reach_days + 1)]
-        return {f"{need.step.key}@{day}": day for day in days}
+        days = self.days_used() if part is None else _around(part, need.reach_days)
+        return {f"{need.step.key}@{_name(day)}": day for day in days}
 
     def require_inputs(self, parts: Sequence[Part], planned: Collection["Step"] = ()) -> None:
         """Raise InputError unless each input is about to be made, or is in the store and was made for this config."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -82,5 +83,9 @@ class Source(ABC, Generic[Data]):
 
 def file_signature(paths: Iterable[Path]) -> str:
     """Changes when one of the files is edited, added or removed. Holds no folder, so that stores can move."""
-    stats = ((path.name, path.stat()) for path in paths if path.exists())
-    return ";".join(f"{name}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}" for name, stat in stats)
+    parts = []
+    for path in paths:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            stat = path.stat()
+            parts.append(f"{path.name}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}")
+    return ";".join(parts)

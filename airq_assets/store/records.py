@@ -16,7 +16,7 @@ Part = date | None
 """A day, or None for an output that has no days."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Record:
     digest: str | None = None
     """Of the output's values. None if it has never been made."""
@@ -43,6 +43,7 @@ class Records:
         self._folder = folder
         self._locks = locks
         self._months: dict[tuple[int, int] | None, dict[Part, Record]] = {}
+        self._parsed: dict[str, tuple[bytes, dict[Part, Record]]] = {}
 
     def get(self, part: Part) -> Record | None:
         return self._month(part).get(part)
@@ -76,14 +77,22 @@ class Records:
     def _month(self, part: Part) -> dict[Part, Record]:
         month = (part.year, part.month) if part else None
         if month not in self._months:
-            path = self._folder / f"{_file_stem(part)}.json"
-            entries = json.loads(path.read_bytes()) if path.exists() else {}
-            self._months[month] = {
-                None if name == "whole" else date.fromisoformat(name): Record(**entry)
-                for name, entry in entries.items()
-            }
+            self._months[month] = self._read(f"{self._folder}/{_file_stem(part)}.json")
         return self._months[month]
+
+    def _read(self, path: str) -> dict[Part, Record]:
+        """A run looks again before every step, and nearly all months are then as they were."""
+        try:
+            with open(path, "rb") as file:  # noqa: PTH123
+                content = file.read()
+        except FileNotFoundError:
+            return {}
+        if path not in self._parsed or self._parsed[path][0] != content:
+            entries = json.loads(content).items()
+            parsed = {None if name == "whole" else date.fromisoformat(name): Record(**entry) for name, entry in entries}
+            self._parsed[path] = content, parsed
+        return dict(self._parsed[path][1])
 
 
 def _file_stem(part: Part) -> str:
-    return f"{part:%Y-%m}" if part else "whole"
+    return part.isoformat()[:7] if part else "whole"

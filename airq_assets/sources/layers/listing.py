@@ -1,10 +1,12 @@
 """The files that a layer's `path` stands for, found without opening any."""
 
 import glob
+import os
 import re
 from bisect import bisect_left, bisect_right
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -40,24 +42,15 @@ class Listing:
         # Unlike `Path.glob`, this takes absolute patterns and leaves out hidden files.
         matches = glob.iglob(PLACEHOLDER.sub(_wildcards, pattern), root_dir=folder, recursive=True)  # noqa: PTH207
         names = [pattern] if path.is_file() else list(matches)
-        names = sorted(Path(name).as_posix() for name in names if not name.endswith(SIDECARS))
+        names = sorted(name.replace(os.sep, "/") for name in names if not name.endswith(SIDECARS))
         self.stamps: dict[Path, datetime] = {}
         """What the `{date}` in each file's name says."""
         if self.directives:
             expression = _expression(pattern)
-            dated = sorted((stamp, name) for name in names if (stamp := self._stamp(expression, name)))
-            self.stamps = {folder / name: stamp for stamp, name in dated}
+            found = filter(None, (_dated(folder, name, expression, tuple(self.directives)) for name in names))
+            self.stamps = dict(sorted(found, key=itemgetter(1)))
         self.paths = list(self.stamps) if self.directives else [folder / name for name in names]
         self._dates = [stamp.date() for stamp in self.stamps.values()]
-
-    def _stamp(self, expression: re.Pattern[str], name: str) -> datetime | None:
-        if not (match := expression.fullmatch(name)):
-            return None
-        parts = dict(zip(self.directives, match.groups(), strict=True))
-        try:
-            return datetime.strptime(" ".join(parts.values()), " ".join(parts))
-        except ValueError:
-            return None
 
     @property
     def names_days(self) -> bool:
@@ -104,6 +97,20 @@ class Listing:
     def version(self) -> str:
         """Changes when a file is added or removed and, without `{date}`, when any is edited."""
         return digest(self.paths if self.directives else file_signature(self.paths))
+
+
+@lru_cache(100_000)
+def _dated(
+    folder: Path, name: str, expression: re.Pattern[str], directives: tuple[str, ...]
+) -> tuple[Path, datetime] | None:
+    """A run lists a decade's files several times."""
+    if not (match := expression.fullmatch(name)):
+        return None
+    parts = dict(zip(directives, match.groups(), strict=True))
+    try:
+        return folder / name, datetime.strptime(" ".join(parts.values()), " ".join(parts))
+    except ValueError:
+        return None
 
 
 def _wildcards(placeholder: re.Match[str]) -> str:
