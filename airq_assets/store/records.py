@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from airq_assets.store.atomic import atomic
+from airq_assets.store.atomic import PARTIAL_SUFFIX, atomic
 
 Part = date | None
 """A day, or None for an output that has no days."""
@@ -72,6 +72,8 @@ class Records:
         with ExitStack() as held:
             for name in sorted({_file_stem(part) for part in parts}):
                 held.enter_context(FileLock(self._locks / f"{name}.lock"))
+                for leftover in self._folder.glob(f".{name}.*{PARTIAL_SUFFIX}"):
+                    leftover.unlink()
             yield
 
     def _month(self, part: Part) -> dict[Part, Record]:

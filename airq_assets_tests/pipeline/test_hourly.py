@@ -98,7 +98,7 @@ def test_a_daily_mean_without_hours_is_counted_as_unused(india):
 def test_changing_the_step_remakes_the_model_and_leaves_no_stale_hours(india, tmp_path):
     region = india.copy(tmp_path / "copy")
     region.edit_config('step = "hour"', 'step = "day"')
-    with pytest.raises(InputError, match=r"another period\.step"):
+    with pytest.raises(InputError, match="made with other settings"):
         make(region.pipeline(), "maps")
     make(region.pipeline(), "stations", "layers", "gapfill", "collocation", "models", "maps")
     assert sorted(region.pipeline().models[0].current().training_rows()["value"]) == [21.5, 21.5, 99]

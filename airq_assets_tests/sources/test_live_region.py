@@ -108,7 +108,7 @@ def test_live_sources_through_to_maps(airq, server, engine, cds, monkeypatch, tm
     publish_column(engine, LATE + timedelta(4))
     assert run() == 0, printed[-1]
     assert (len(engine.asked(earth_engine_server.PIXELS)), server.requests, cds.requests) == (3, [], [])
-    assert {(region.tags(each)["status"], region.tags(each).get("lacked", "")) for each in DAYS} == {("final", "")}
+    assert {(region.tags(each)["status"], region.tags(each)["lacked"]) for each in DAYS} == {("final", "nothing")}
     assert region.query("select count(*) from station_days") == [(25 * len(DAYS),)]
     latitude, longitude = np.meshgrid(45.975 - 0.05 * np.arange(20), 10.025 + 0.05 * np.arange(30), indexing="ij")
     for each, bands in region.maps().items():
