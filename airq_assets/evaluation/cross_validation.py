@@ -1,13 +1,12 @@
 """Predicts each reading with a model that never saw it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
@@ -22,6 +21,9 @@ from airq_assets.models.recipe import Recipe, places_of
 
 MOST_FOLDS_AT_ONCE = 4
 """Each fold in progress holds its own copy of the training rows."""
+SMALL_NETWORK, MOST_ROWS_TO_COPY = 300, 200_000
+FEWEST_FOLDS_FOR_PROCESSES = 10
+"""Starting a process takes as long as a few fits."""
 READING_COLUMNS = ["station_id", "latitude", "longitude", "type", "time", "value"]
 FIRST_COLUMNS = ["station_id", "date", "scheme", "method", "observed", "predicted", "lower", "upper"]
 
@@ -46,14 +48,17 @@ def cross_validate(
     predict = partial(predict_fold, readings[READING_COLUMNS], predictors, recipes, min_hours=min_hours)
     described = _describe(readings)
     results = []
-    # Folds use the cores better than the libraries' own threads. OpenMP's limit is set thread by thread.
-    pool = ThreadPoolExecutor(
-        min(cpu_count(), MOST_FOLDS_AT_ONCE), initializer=threadpool_limits, initargs=(1, "openmp")
-    )
+    # On a small network a fit is many tiny steps, which hold Python's lock. Only processes then use every core.
+    is_small = readings["station_id"].nunique() <= SMALL_NETWORK and len(readings) <= MOST_ROWS_TO_COPY
+    pays_for_processes = is_small and bool(methods) and sum(map(len, rounds.values())) >= FEWEST_FOLDS_FOR_PROCESSES
+    pool = Parallel(
+        min(cpu_count(), MOST_FOLDS_AT_ONCE), prefer="processes" if pays_for_processes else "threads",
+        return_as="generator", batch_size=1, max_nbytes=None,
+    )  # fmt: skip
     with threadpool_limits(1, "blas"), pool:
         for (scheme, repeat), folds in rounds.items():
             parts = []
-            for done, part in enumerate(pool.map(predict, folds), 1):
+            for done, part in enumerate(pool(delayed(_on_one_thread)(predict, fold) for fold in folds), 1):
                 parts.append(part)
                 if on_progress:
                     on_progress(f"{scheme}{f', repeat {repeat + 1}' if repeat else ''}: fold {done} of {len(folds)}")
@@ -62,6 +67,12 @@ def cross_validate(
                 results.append(predicted.join(described).assign(scheme=scheme, method=method, repeat=np.int16(repeat)))
     table = pd.concat(results, ignore_index=True)
     return table[[*FIRST_COLUMNS, *table.columns.drop(FIRST_COLUMNS)]]
+
+
+def _on_one_thread(predict: Callable[[Fold], dict[str, pd.DataFrame]], fold: Fold) -> dict[str, pd.DataFrame]:
+    """Folds use the cores better than the libraries' own threads. OpenMP's limit is set thread by thread."""
+    with threadpool_limits(1, "openmp"):
+        return predict(fold)
 
 
 def predict_fold(

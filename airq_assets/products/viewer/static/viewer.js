@@ -68,7 +68,7 @@ function showLegend(day) {
   $("legend-title").textContent = `${label}, ${state.layer === "estimate" ? "daily mean" : "width of 90% interval"} (µg/m³)`;
   $("ramp").style.background = `linear-gradient(to right, ${colours})`;
   $("ticks").replaceChildren(...ticks.map((tick, n) => span(n < ticks.length - 1 ? tick : `${tick}+`)));
-  $("status").textContent = [state.day, day.status, `model ${day.model}`, day.lacked && `lacked ${day.lacked}`].filter(Boolean).join(" · ");
+  $("status").textContent = [state.day, day.status, `model ${day.model}`, day.lacked && day.lacked !== "nothing" && `lacked ${day.lacked}`].filter(Boolean).join(" · ");
   Object.assign($("report"), { href: `reports/${state.pollutant}`, hidden: !hasReport });
 }
 
