@@ -10,8 +10,8 @@ from rasterio.features import geometry_mask
 from rio_cogeo import cog_validate
 
 from airq_assets.demo.world import World
+from airq_assets.models.recipe import READING_COLUMNS
 from airq_assets.pipeline.graph import Pipeline
-from airq_assets.pipeline.models import READING_COLUMNS
 from airq_assets_tests.region import airq, read_map, read_maps
 
 pytestmark = pytest.mark.slow

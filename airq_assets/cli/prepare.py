@@ -1,6 +1,5 @@
 """Commands that come before a first run."""
 
-import shutil
 import sys
 import tomllib
 from datetime import date, datetime, timedelta
@@ -76,7 +75,7 @@ def check(config: ConfigArgument, store: StoreOption = None) -> None:
     grid, days = pipeline.maps[0].grid, pipeline.project.days
     console.print(f"{pipeline.config.name}: {days[0]} to {days[-1]}, {grid.width:,} by {grid.height:,} cells")
     _print_sources(outlook)
-    _print_costs(outlook, next(path for path in (pipeline.store.root, *pipeline.store.root.parents) if path.exists()))
+    _print_costs(outlook, pipeline.store.free_bytes())
     for problem in outlook.problems:
         console.print(f"Error: {problem}", style="red")
     if outlook.problems:
@@ -100,10 +99,9 @@ def _print_sources(outlook: "RunOutlook") -> None:
         console.print(f"Yesterday's map will lack {late}. It is provisional, and is remade when they arrive.")
 
 
-def _print_costs(outlook: "RunOutlook", folder: Path) -> None:
+def _print_costs(outlook: "RunOutlook", free: int) -> None:
     from rich.filesize import decimal
 
-    free = shutil.disk_usage(folder).free
     console.print(
         f"{outlook.maps:,} maps to make. Roughly: {decimal(sum(outlook.download_bytes.values()))} to download, "
         f"{decimal(int(outlook.disk_bytes))} of disk ({decimal(free)} is free), "

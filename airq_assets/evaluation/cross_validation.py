@@ -17,14 +17,13 @@ from airq_assets.evaluation.splits import Fold, folds_as_given, make_folds
 from airq_assets.features.table import TablePredictors
 from airq_assets.models import BASELINES, RECIPES
 from airq_assets.models.day_means import DayBounds
-from airq_assets.models.recipe import Recipe, places_of
+from airq_assets.models.recipe import READING_COLUMNS, Recipe, places_of
 
 MOST_FOLDS_AT_ONCE = 4
 """Each fold in progress holds its own copy of the training rows."""
 SMALL_NETWORK, MOST_ROWS_TO_COPY = 300, 200_000
 FEWEST_FOLDS_FOR_PROCESSES = 10
 """Starting a process takes as long as a few fits."""
-READING_COLUMNS = ["station_id", "latitude", "longitude", "type", "time", "value"]
 FIRST_COLUMNS = ["station_id", "date", "scheme", "method", "observed", "predicted", "lower", "upper"]
 
 

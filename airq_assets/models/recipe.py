@@ -12,6 +12,8 @@ import pandas as pd
 from airq_assets.features.predictors import Predictors
 from airq_assets.spatial.places import Places
 
+READING_COLUMNS = ["station_id", "latitude", "longitude", "type", "time", "value"]
+
 
 @dataclass(frozen=True)
 class Prediction:

@@ -11,11 +11,11 @@ import pandas as pd
 from airq_assets.features.layers import Layer, LayerPredictors
 from airq_assets.features.table import TablePredictors
 from airq_assets.gapfill import FILLERS
-from airq_assets.models.recipe import places_of
+from airq_assets.models.recipe import READING_COLUMNS, places_of
 from airq_assets.pipeline.gapfill import with_observed_bands
 from airq_assets.pipeline.kinds import FittedStep
 from airq_assets.pipeline.layers import LayerStep
-from airq_assets.pipeline.models import READING_COLUMNS, ModelStep, StoredModel
+from airq_assets.pipeline.models import ModelStep, StoredModel
 from airq_assets.pipeline.scene import StoredScene
 from airq_assets.pipeline.step import Need
 from airq_assets.pipeline.usual import mean_of

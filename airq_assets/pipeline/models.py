@@ -15,7 +15,7 @@ from airq_assets.features.predictors import Feature
 from airq_assets.features.table import TablePredictors
 from airq_assets.models import LAGGED, RECIPES
 from airq_assets.models.day_means import DayBounds
-from airq_assets.models.recipe import Recipe
+from airq_assets.models.recipe import READING_COLUMNS, Recipe
 from airq_assets.models.state import load_state, save_state
 from airq_assets.models.views import RegionalTable
 from airq_assets.pipeline.collocation import LAYERS_DIGEST, CollocationStep
@@ -28,7 +28,6 @@ from airq_assets.store.digests import digest, row_hashes
 from airq_assets.store.records import Part
 
 NEWEST = "newest"
-READING_COLUMNS = ["station_id", "latitude", "longitude", "type", "time", "value"]
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from airq_assets.demo.files import write_demo
 from airq_assets.demo.monitors import DAILY_CYCLES
 from airq_assets.demo.world import World
 from airq_assets.errors import InputError
-from airq_assets.models.recipe import places_of
+from airq_assets.models.recipe import READING_COLUMNS, places_of
 from airq_assets.pipeline.graph import Pipeline
-from airq_assets.pipeline.models import READING_COLUMNS
 from airq_assets_tests.region import Region, read_map
 from airq_assets_tests.sources.layers.making import hours, write_series
 

@@ -5,8 +5,7 @@ import pandas as pd
 import rasterio
 from rio_cogeo import cog_validate
 
-from airq_assets.models.recipe import places_of
-from airq_assets.pipeline.models import READING_COLUMNS
+from airq_assets.models.recipe import READING_COLUMNS, places_of
 from airq_assets_tests.region import concentration, day
 
 

@@ -1,5 +1,6 @@
 """Readings to daily means. This runs the dbt project, and daily means are computed nowhere else."""
 
+import glob
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -64,7 +65,7 @@ def load_inputs(scratch: Path, readings: Sequence[Path], days: Sequence[date], t
         readings = [scratch / "none.parquet"]
         write_readings(SCHEMA.empty_table().to_pandas(), readings[0])
     # DuckDB takes every path for a pattern.
-    patterns = ["".join(f"[{letter}]" if letter in "[*?" else letter for letter in str(path)) for path in readings]
+    patterns = [glob.escape(str(path)) for path in readings]
     with duckdb.connect(scratch / DATABASE) as database:
         database.read_parquet(patterns, hive_partitioning=False).create_view("readings")
         database.from_df(_clock(days, timezone)).select("* replace (date::date as date)").create("clock")
