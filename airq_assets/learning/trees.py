@@ -14,7 +14,7 @@ ROUNDS = 25
 PARTS = 3
 """Each ensemble is grown without one part of the groups, and judged on it. The result is their mean."""
 SETTINGS = {"max_depth": DEPTH, "eta": 0.12, "colsample_bynode": 0.5, "max_bin": 32, "base_score": 0, "nthread": 1}
-FEWEST_ROWS = 2000
+FEWEST_ROWS, MOST_ROWS = 2000, 40_000
 LEAST_SHARE, MOST_SHARE = 0.1, 0.7
 """Of the trees' correction. Groups are never quite independent, so validation flatters it."""
 CHUNK = 512
@@ -43,10 +43,11 @@ class Trees:
         import xgboost
 
         weights, grown = weights / weights.sum() * len(weights), []
-        settings = SETTINGS | {"min_child_weight": len(target) / 100, "reg_lambda": len(target) / 50}
+        is_drawn = np.random.default_rng(0).permutation(len(target)) < MOST_ROWS
+        settings = SETTINGS | {"min_child_weight": is_drawn.sum() / 100, "reg_lambda": is_drawn.sum() / 50}
         for part in np.array_split(names, PARTS):
             is_out = np.isin(groups, part)
-            rows = ~is_out & (weights > 0)
+            rows = is_drawn & ~is_out & (weights > 0)
             data = xgboost.DMatrix(inputs.T[rows], target[rows], weight=weights[rows], nthread=1)
             booster = xgboost.train(settings, data, ROUNDS)
             held_out[is_out] = booster.inplace_predict(inputs.T[is_out])

@@ -94,7 +94,7 @@ class ModelStep(FittedStep):
 
     group = "models"
     kinds = frozenset({"xgboost"})
-    version = 5
+    version = 6
     keeps_old_versions = True
 
     def __init__(self, collocation: CollocationStep, pollutant: str) -> None:

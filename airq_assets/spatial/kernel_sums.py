@@ -1,6 +1,6 @@
 """Weighted sums, over stations, of functions of distance: the form of every kriged field."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numba
@@ -28,6 +28,16 @@ class KernelSum:
     kernel: np.ndarray
     weights: np.ndarray
     """A row for each field and a column for each station."""
+
+
+Summation = Callable[[Sequence[KernelSum], np.ndarray, Places], list[np.ndarray]]
+
+
+def table_position(km: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The step of `TABLE_KM` below each distance, and the share of the way to the next."""
+    position = np.sqrt(km) * STEPS_PER_ROOT_KM
+    step = np.minimum(position.astype(int), TABLE_STEPS - 2)
+    return step, position - step
 
 
 def kernel_matrices(kernels: Sequence[np.ndarray], first_km: np.ndarray, second_km: np.ndarray) -> np.ndarray:

@@ -1,7 +1,11 @@
 """Simple kriging among all stations at once, whichever of them have a value."""
 
+from typing import Self
+
 import numpy as np
 from scipy.linalg import lapack
+
+from airq_assets.spatial.kernel_sums import kernel_matrices
 
 
 class KrigingSystem:
@@ -10,6 +14,12 @@ class KrigingSystem:
     def __init__(self, covariance: np.ndarray) -> None:
         self._covariance = covariance
         self.precision = inverse(covariance)[0]
+
+    @classmethod
+    def of(cls, kernel: np.ndarray, xyz_km: np.ndarray, noises: np.ndarray | float) -> Self:
+        covariance = kernel_matrices([kernel], xyz_km, xyz_km)[0]
+        covariance[np.diag_indices(len(xyz_km))] += noises
+        return cls(covariance)
 
     def complete(self, values: np.ndarray, is_known: np.ndarray) -> np.ndarray:
         """`values`, of shape (cases, fields, stations), kriged wherever `is_known` (cases, stations) is false."""

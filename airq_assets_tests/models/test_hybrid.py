@@ -136,6 +136,31 @@ def test_trees_learn_a_daily_effect_that_is_not_a_slope(monkeypatch):
     assert rmse(with_trees, elsewhere) < 0.85 * rmse(without, elsewhere)
 
 
+def test_a_ridge_that_only_the_readings_show_keeps_one_sides_smog_from_the_other(monkeypatch):
+    def with_ridge(rows):
+        day = pd.factorize(rows["time"])[0]
+        smog = np.random.default_rng(0).lognormal(0, 0.5, (2, day.max() + 1))
+        return rows.assign(value=rows["value"] * smog[(rows["longitude"] > 10).to_numpy(int), day])
+
+    readings, elsewhere = with_ridge(monitors(80, 60)), with_ridge(monitors(200, 60, seed=1))
+    prediction = predict_rows(Hybrid().fit(readings, Layers()), elsewhere, readings)
+    monkeypatch.setattr("airq_assets.spatial.warp.FEWEST_TOWNS", np.inf)
+    without = predict_rows(Hybrid().fit(readings, Layers()), elsewhere, readings)
+    assert rmse(prediction, elsewhere) < 0.9 * rmse(without, elsewhere)
+
+
+def test_between_a_polluted_and_a_clean_monitor_the_polluted_ones_episode_counts_for_more():
+    pair = monitors(2, 30).assign(latitude=45.0, longitude=np.repeat([9.0, 11], 30), value=np.repeat([80.0, 10], 30))
+    pair["value"] *= np.tile(np.random.default_rng(0).lognormal(0, 0.2, 30), 2)
+    model, day = Hybrid().fit(pair, Layers(())), pair[pair["time"] == days(1)[0]]
+
+    def halfway(ratios):
+        readings = day.assign(value=model.state.station_means * ratios - model.state.mean.offset)
+        return model.predict(Places(np.array([45.0]), np.array([10.0])), days(1), readings, Layers(())).estimate[0]
+
+    assert halfway([2, 1]) - halfway([1, 1]) > 1.5 * (halfway([1, 2]) - halfway([1, 1])) > 0
+
+
 def towns_on_terraces(seed):
     """Each town lies at its own height, which tells nothing. What counts is how far a monitor stands above it."""
     town, rng = np.repeat(np.arange(40), 5), np.random.default_rng(seed)

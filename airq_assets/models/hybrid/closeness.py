@@ -1,13 +1,9 @@
 """How near monitors are, as one smooth field that is cheap to map."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
-from airq_assets.spatial.kernel_sums import TABLE_KM, KernelSum
+from airq_assets.spatial.kernel_sums import TABLE_KM, KernelSum, Summation
 from airq_assets.spatial.places import Places
-
-Summation = Callable[[Sequence[KernelSum], np.ndarray, Places], list[np.ndarray]]
 
 CLOSENESS = (TABLE_KM**2 + 2.0**2) ** -1.5
 """Its sum over monitors is about the nearest one's distance to the power of -3."""

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from airq_assets.features.predictors import Predictors
-from airq_assets.models.hybrid.closeness import CLOSENESS, Summation, remoteness
+from airq_assets.models.hybrid.closeness import CLOSENESS, remoteness
 from airq_assets.models.hybrid.inputs import Scores, complete_departures
 from airq_assets.models.hybrid.level import PLAIN_KERNEL, type_indicators
 from airq_assets.models.hybrid.model import Model, Parts, error_drivers
+from airq_assets.models.hybrid.ratio import emphasised, without_emphasis
 from airq_assets.models.panel import Panel
 from airq_assets.models.recipe import Prediction
-from airq_assets.spatial.kernel_sums import KernelSum, sum_exactly
+from airq_assets.spatial.kernel_sums import KernelSum, Summation, sum_exactly
 from airq_assets.spatial.places import Places
 
 MOST_DOUBT = 0.5
@@ -31,10 +32,13 @@ class Conditions:
         ratios = (panel.values + model.mean.offset) / means - 1 - effect
         (totals,) = sum_exactly([model.relative.sum()], model.lasting.xyz_km, stations)
         traits = model.relative.traits(lasting.values, totals)
-        weights = model.covariance.system(stations.xyz_km, traits, noises).weights(ratios[:, None], seen)
+        self._warped_km = model.covariance.warp(stations).xyz_km
+        fields = emphasised(ratios[None], means / model.station_means.mean()).swapaxes(0, 1)
+        system = model.covariance.system(self._warped_km, traits, noises)
+        weights = np.vstack(system.weights(fields, seen).swapaxes(0, 1))
         self._sums = [
-            KernelSum(model.covariance.kernel, weights[:, 0]),
-            model.covariance.slopes.sum(weights[:, 0], traits),
+            KernelSum(model.covariance.kernel, weights),
+            model.covariance.slopes.sum(weights, traits),
             KernelSum(CLOSENESS, seen.astype(float)),
         ]
         self._has_readings = seen.sum(axis=1, keepdims=True) > 0
@@ -44,7 +48,8 @@ class Conditions:
         lasting = model.lasting.at(places, self._predictors, summation)
         departures = model.changing.departures(places, panel.times, self._predictors)
         traits, root, increment, stations_contrast, lasting_closeness = self._lasting_fields(places, lasting, summation)
-        shared, slopes, closeness = summation(self._sums, panel.stations.xyz_km, places)
+        shared, slopes, closeness = summation(self._sums, self._warped_km, model.covariance.warp(places, summation))
+        shared += model.covariance.slopes.effect(slopes, traits)
         return Parts(
             lasting,
             traits,
@@ -52,7 +57,7 @@ class Conditions:
             root,
             increment,
             stations_contrast,
-            shared + model.covariance.slopes.effect(slopes, traits),
+            without_emphasis(shared.reshape(2, *closeness.shape))[0],
             lasting_closeness,
             closeness,
             self._has_readings,
@@ -89,7 +94,8 @@ class Conditions:
         means, noises, is_new = model.station_means[position], model.covariance.noises[position], position < 0
         if is_new.any():
             traits, root, increment, _, closeness = self._lasting_fields(stations, lasting, sum_exactly)
-            usual = np.maximum(model.mean.usual(traits, root + increment, closeness), model.mean.offset)
+            level = model.mean.level
+            usual = np.maximum(level.from_root(level.trend(traits) + root + increment, closeness), model.mean.offset)
             means[is_new], noises[is_new] = usual[is_new], model.newcomer_noise
         return means, noises
 

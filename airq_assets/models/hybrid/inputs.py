@@ -7,8 +7,9 @@ import numpy as np
 
 from airq_assets.features.predictors import Feature, Predictors
 from airq_assets.learning.scaling import Scaling
-from airq_assets.models.hybrid.closeness import Summation, nearby_mean
+from airq_assets.models.hybrid.closeness import nearby_mean
 from airq_assets.models.panel import Panel, evenly_spaced
+from airq_assets.spatial.kernel_sums import Summation
 from airq_assets.spatial.places import Places
 
 SCALING_TIMES = 400

@@ -1,4 +1,4 @@
-"""A place's usual level: a Gaussian process on the square roots of the stations' means."""
+"""A place's usual level: a Gaussian process on the roots of the stations' means."""
 
 from dataclasses import dataclass, replace
 
@@ -9,10 +9,12 @@ from airq_assets.models.hybrid.closeness import remoteness
 from airq_assets.models.hybrid.level_prior import FREE, REGION_KERNEL, SMALL_NETWORK, Prior, Sites
 from airq_assets.models.hybrid.varying_slopes import VaryingSlopes
 from airq_assets.spatial.covariance import LEAST_NOISE, SCALES, gaussian_kernel, gaussian_sum
-from airq_assets.spatial.kernel_sums import TABLE_KM, kernel_matrices
+from airq_assets.spatial.kernel_sums import TABLE_KM
 from airq_assets.spatial.kriging import KrigingSystem
 from airq_assets.spatial.places import Places
 
+POWER = 0.75
+"""A root is a mean to this power. Effects then grow with the level, yet a clean station does not drag down a region."""
 MOST_CENTRES = 96
 """Stations through which the likeness of predictors is measured, so that a cell's cost is not the network's size."""
 PLAIN_KERNEL, PLAIN_NOISE = np.exp(-TABLE_KM / 100), 0.02
@@ -22,6 +24,8 @@ PLAIN_SHARE, PLAIN_SHARE_DOUBT = 0.35, 0.2
 NOISE_SHARE = 0.5
 """The likelihood's noise is inflated by a few odd stations. Half of it estimates the others better."""
 VARIANCE_KM = np.array([3.0, 10, 30, 100])
+LEAST_ROOT = 0.25
+"""Of the mean root. Air without any of the pollutant has about this, from the offset."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,15 @@ class Level:
     plain_weights: np.ndarray
     """With `PLAIN_KERNEL`, the rest of it. A row for a small network, and none for a large one."""
     noises: np.ndarray
+    mean_root: float
     intercept: float
     slopes: np.ndarray
     increments: np.ndarray
     inverse_scales: np.ndarray
     centres: np.ndarray
     centre_weights: np.ndarray
-    variances: np.ndarray
-    """Of an estimated root, at `VARIANCE_KM` from monitors. It is what squaring would lose of the mean."""
+    losses: np.ndarray
+    """What the power of an uncertain root would lose of the mean, at `VARIANCE_KM` from monitors."""
 
     def trend(self, traits: np.ndarray) -> np.ndarray:
         """The predictors' part of the root."""
@@ -50,7 +55,11 @@ class Level:
         return float(self.intercept) + self.slopes.astype(traits.dtype) @ traits + curve
 
     def from_root(self, root: np.ndarray, closeness: np.ndarray) -> np.ndarray:
-        return np.maximum(root, 0) ** 2 + broken_line(remoteness(closeness), np.log(VARIANCE_KM), self.variances)
+        return np.maximum(root, 0) ** (1 / POWER) + broken_line(remoteness(closeness), np.log(VARIANCE_KM), self.losses)
+
+    def with_own_score(self, scores: np.ndarray, root: np.ndarray) -> np.ndarray:
+        """Static scores, followed by the level's own. `root` is without the increment of a station's type."""
+        return np.vstack([scores, np.log(np.maximum(root / self.mean_root, LEAST_ROOT))])
 
 
 def fit_level(sites: Sites, local: np.ndarray, folds: np.ndarray) -> tuple[Level, np.ndarray]:
@@ -68,12 +77,6 @@ def fit_level(sites: Sites, local: np.ndarray, folds: np.ndarray) -> tuple[Level
     return _with_plain_kriging(process.level(), np.vstack(held_out), sites, folds)
 
 
-def system_of(kernel: np.ndarray, xyz_km: np.ndarray, noises: np.ndarray | float) -> KrigingSystem:
-    covariance = kernel_matrices([kernel], xyz_km, xyz_km)[0]
-    covariance[np.diag_indices(len(xyz_km))] += noises
-    return KrigingSystem(covariance)
-
-
 def type_indicators(places: Places, names: tuple[str, ...]) -> np.ndarray:
     if places.station_type is None:
         return np.zeros((len(places), len(names)))
@@ -87,7 +90,7 @@ def _with_plain_kriging(
     increments = sites.types @ level.increments
     mean = (sites.roots - increments).mean()
     centred = sites.roots - increments - mean
-    system = system_of(PLAIN_KERNEL + FREE, sites.xyz_km, PLAIN_NOISE)
+    system = KrigingSystem.of(PLAIN_KERNEL + FREE, sites.xyz_km, PLAIN_NOISE)
     plain = mean + increments + system.complete(np.broadcast_to(centred, folds.shape)[:, None], ~folds)[:, 0]
     change, errors = (plain - held_out)[folds], (sites.roots - held_out)[folds]
     firmness = errors @ errors / len(centred) / PLAIN_SHARE_DOUBT**2 + 1e-12
@@ -128,6 +131,7 @@ class _Process:
         weights = self._system.precision @ (sites.roots - prior.mean)
         on_factor = prior.likeness[0] * weights @ self._factor
         variogram = self._kernel[0] - np.interp(VARIANCE_KM, TABLE_KM, self._kernel)
+        curvature = (1 / POWER) * (1 / POWER - 1) * prior.mean ** (1 / POWER - 2)
         return Level(
             self._kernel,
             weights,
@@ -135,13 +139,14 @@ class _Process:
             self._regional.sum(weights[None], sites.traits.T).weights,
             np.empty((0, len(weights))),
             self._noises,
+            prior.mean,
             prior.mean + FREE * weights.sum(),
             prior.slopes * (weights @ sites.traits),
             FREE * weights @ sites.types,
             self._inverse_scales,
             self._centres,
             np.linalg.solve(self._factor[self._pivots].T, on_factor),
-            prior.deviation**2 * (prior.noises[:2].sum() + variogram),
+            curvature / 2 * prior.deviation**2 * (prior.noises[:2].sum() + variogram),
         )
 
     def without(self, folds: np.ndarray) -> np.ndarray:

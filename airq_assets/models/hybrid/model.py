@@ -35,7 +35,7 @@ class Parts:
     kriged_ratio: np.ndarray
     lasting_closeness: np.ndarray
     closeness: np.ndarray
-    """To the monitors that reported."""
+    """To the monitors that reported, on the warped map."""
     has_readings: np.ndarray
     """Shape (times, 1) or (times, places)."""
 
@@ -67,16 +67,19 @@ class Mean:
     contrast: Contrast
     trees: Trees
 
-    def usual(self, traits: np.ndarray, kriged_root: np.ndarray, closeness: np.ndarray) -> np.ndarray:
-        return self.level.from_root(self.level.trend(traits) + kriged_root, closeness)
+    def usual_and_scores(self, parts: Parts) -> tuple[np.ndarray, np.ndarray]:
+        """The level, and the scores that the contrast takes."""
+        root = self.level.trend(parts.traits) + parts.kriged_root
+        usual = self.level.from_root(root + parts.increment, parts.lasting_closeness)
+        return usual, self.level.with_own_score(parts.lasting.values, root)
 
     def usual_and_ratio(self, parts: Parts) -> tuple[np.ndarray, np.ndarray]:
         changing = parts.changing.values
         effect = np.tensordot(self.slopes, changing, 1)
         if not parts.has_readings.all():
             effect = np.where(parts.has_readings, effect, np.tensordot(self.slopes_alone, changing, 1))
-        usual = self.usual(parts.traits, parts.kriged_root + parts.increment, parts.lasting_closeness)
-        shift, stretch = self.contrast.shift_and_stretch(parts.lasting.values, parts.stations_contrast)
+        usual, scores = self.usual_and_scores(parts)
+        shift, stretch = self.contrast.shift_and_stretch(scores, parts.stations_contrast)
         ratio = np.maximum((1 + shift) + (1 + stretch) * (parts.kriged_ratio + effect), 0)
         return usual, ratio
 

@@ -21,6 +21,7 @@ from airq_assets.spatial.covariance import (
 from airq_assets.spatial.kernel_sums import TABLE_KM, KernelSum, sum_exactly
 from airq_assets.spatial.kriging import KrigingSystem
 from airq_assets.spatial.places import Places
+from airq_assets.spatial.warp import Warp
 
 SLOPE_KERNEL = smooth_kernel(150.0)
 NEIGHBOURHOOD_KERNEL = np.exp(-TABLE_KM / 100)
@@ -34,10 +35,14 @@ OWN_NOISE_SHARE = 0.31
 EPISODE_KERNEL, EPISODE_KM = np.exp(-TABLE_KM / 300), 100
 """Episodes have sharper edges than the ordinary days that set the likelihood. So this rough kernel is added, with the
 variance that the fitted one loses over this distance."""
+LEAST_EMPHASIS = 0.4
+"""That of a station in air without any of the pollutant."""
 
 
 @dataclass(frozen=True)
 class RatioCovariance:
+    warp: Warp
+    """All distances here are those after it."""
     kernel: np.ndarray
     slopes: VaryingSlopes
     """The day's ratio may slope along static features, as between valley and hill or town and country."""
@@ -50,6 +55,8 @@ class RatioCovariance:
         # Ratios have a long upper tail. Their logarithms suit a Gaussian likelihood, and give the same correlations.
         logarithms = np.log1p(np.maximum(ratios, -0.9))
         logarithms -= np.nanmean(logarithms, axis=0)
+        warp = Warp.fit(stations.xyz_km, logarithms)
+        stations = warp(stations)
         xyz_km, variance = stations.xyz_km, max(np.nanmean(logarithms**2), 1e-4)
         rows, scatter, counts = _complete_blocks(xyz_km, logarithms / np.sqrt(variance))
         *bases, correlation = within_blocks([*SCALES, np.ones_like(SLOPE_KERNEL), SLOPE_KERNEL], xyz_km[rows])
@@ -67,7 +74,8 @@ class RatioCovariance:
         noise = weights[-1] + LEAST_NOISE * variance
         kernel = weights[:-2] @ SCALES + weights[-2]
         kernel += (kernel[0] - np.interp(EPISODE_KM, TABLE_KM, kernel)) * EPISODE_KERNEL
-        alike = cls(kernel, VaryingSlopes(SLOPE_KERNEL, sloped, slope_variances), noise, np.full(len(xyz_km), noise))
+        slopes = VaryingSlopes(SLOPE_KERNEL, sloped, slope_variances)
+        alike = cls(warp, kernel, slopes, noise, np.full(len(xyz_km), noise))
         return replace(alike, noises=alike._own_noises(stations, ratios, traits))
 
     def system(self, xyz_km: np.ndarray, traits: np.ndarray, noises: np.ndarray) -> KrigingSystem:
@@ -89,6 +97,20 @@ class RatioCovariance:
         around = KernelSum(NEIGHBOURHOOD_KERNEL, np.array([own, np.ones_like(own)]))
         excess = np.exp(own - np.divide(*sum_exactly([around], stations.xyz_km, stations)[0]))
         return OWN_NOISE_SHARE * (self.noises + np.maximum(self.noises + (excess - 1) / precision, self.noises * 0.3))
+
+
+def emphasised(fields: np.ndarray, relative_means: np.ndarray) -> np.ndarray:
+    """`fields`, of shape (fields, times, stations), to be kriged with more weight on the polluted stations.
+
+    A place may follow any of its neighbours, and its mean then owes the most to the polluted ones. The emphasis is
+    added as one more field, by which `without_emphasis` divides the others.
+    """
+    emphasis = np.sqrt(relative_means)
+    return np.concatenate([fields * emphasis, np.broadcast_to(emphasis - 1, (1, *fields.shape[1:]))])
+
+
+def without_emphasis(kriged: np.ndarray) -> np.ndarray:
+    return kriged[:-1] / np.maximum(1 + kriged[-1], LEAST_EMPHASIS)
 
 
 def station_means(stations: Places, values: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import pandas as pd
 from airq_assets.features.predictors import Predictors
 from airq_assets.models.hybrid.conditions import Conditions, prediction_from
 from airq_assets.models.hybrid.explanation import explanation_from
+from airq_assets.models.hybrid.level import POWER
 from airq_assets.models.hybrid.model import Model, Parts
 from airq_assets.models.hybrid.training import train
 from airq_assets.models.panel import Panel
@@ -47,8 +48,8 @@ class Hybrid(DataRecipe):
 
     def summary(self) -> dict[str, object]:
         model = self.state
-        root = np.sqrt(model.station_means.mean())
-        increments = (root + model.mean.level.increments) ** 2 - root**2
+        usual = model.station_means.mean()
+        increments = (usual**POWER + model.mean.level.increments) ** (1 / POWER) - usual
         return {
             "level": model.mapped_level,
             "stations": len(model.station_ids),

@@ -12,7 +12,7 @@ from airq_assets.spatial.kriging import KrigingSystem
 from airq_assets.spatial.places import Places
 
 FOLDS = 10
-WANTED_ROWS = 40_000
+WANTED_ROWS = 300_000
 FEWEST_ROUNDS, MOST_ROUNDS = 100, 2500
 THINNED_SHARE, SILENT_SHARE = 0.06, 0.06
 """Of the rounds: those in which few monitors report, and those in which none does."""

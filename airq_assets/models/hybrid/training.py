@@ -10,12 +10,12 @@ from airq_assets.learning.applicability import Applicability, outlier_threshold
 from airq_assets.learning.ridge import ridge
 from airq_assets.learning.trees import Trees
 from airq_assets.models.hybrid.closeness import remoteness
-from airq_assets.models.hybrid.contrast import Contrast
+from airq_assets.models.hybrid.contrast import Contrast, Hidden
 from airq_assets.models.hybrid.inputs import ChangingInputs, LastingInputs, Scores, complete_departures
-from airq_assets.models.hybrid.level import Level, fit_level, type_indicators
+from airq_assets.models.hybrid.level import POWER, Level, fit_level, type_indicators
 from airq_assets.models.hybrid.level_prior import Sites
 from airq_assets.models.hybrid.model import USUAL_SLOPES, Doubt, Mean, Model, Parts, error_drivers, tree_inputs
-from airq_assets.models.hybrid.ratio import RatioCovariance, station_means
+from airq_assets.models.hybrid.ratio import RatioCovariance, emphasised, station_means, without_emphasis
 from airq_assets.models.hybrid.rehearsal import Folds, Rounds, closeness_among
 from airq_assets.models.hybrid.relative import Relative
 from airq_assets.models.intervals import Spread
@@ -40,7 +40,7 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     ratios = (panel.values + offset) / means - 1
     lasting, changing = LastingInputs.fit(stations, predictors), ChangingInputs.fit(panel, predictors)
     scores, features = lasting.at(stations, predictors, sum_exactly), len(lasting.features)
-    relative = Relative.fit(stations, scores.values[:features], np.sqrt(means))
+    relative = Relative.fit(stations, scores.values[:features], means**POWER)
     traits = relative.of_training(stations, scores.values).astype(float)
     tamed = traits[: len(traits) - features]
     covariance = RatioCovariance.fit(stations, ratios, tamed)
@@ -55,13 +55,16 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     has_readings = np.count_nonzero(rounds.is_known, axis=1)[rounds.round] > 0
     departures = _departures(changing, panel, rounds, predictors)
     own = Scores(*(array[:, None, rounds.round, station] for array in (departures.values, departures.unknown)))
-    system = covariance.system(stations.xyz_km, traits, covariance.noises)
-    kriged = rounds.kriged(system, np.concatenate([ratios[None, rounds.time], departures.values]))
-    del system  # A large network cannot spare the memory for two.
+    warped = covariance.warp(stations)
+    system = covariance.system(warped.xyz_km, traits, covariance.noises)
+    fields = emphasised(np.concatenate([ratios[None, rounds.time], departures.values]), means / means.mean())
+    kriged = without_emphasis(rounds.kriged(system, fields))
+    del system, fields  # A large network cannot spare the memory for two.
     surprise, ratio, weights = own.values[:, 0] - kriged[1:], ratios[time, station], means[station] ** 2
     slopes = ridge(surprise, ratio - kriged[0], weights * (is_ordinary & has_readings) + 1e-12, group)
     slopes_alone = ridge(own.values[:, 0], ratio, weights, group)
-    mean = Mean(offset, level, slopes, slopes_alone, Contrast.none(scores.values), Trees.none())
+    contrasted = level.with_own_score(scores.values, sites.roots - sites.types @ level.increments)
+    mean = Mean(offset, level, slopes, slopes_alone, Contrast.none(contrasted), Trees.none())
 
     increment = (sites.types @ level.increments)[station]
     parts = Parts(
@@ -73,15 +76,14 @@ def train(panel: Panel, predictors: Predictors) -> Model:
         np.zeros((2, len(station))),
         (kriged[0] - slopes @ kriged[1:])[None],
         closeness_among(stations, ~folds.hidden)[fold, station],
-        closeness_among(stations, rounds.is_known)[None, rounds.round, station],
+        closeness_among(warped, rounds.is_known)[None, rounds.round, station],
         has_readings[None],
     )
     observed = panel.values[time, station]
     usual, (ratio,) = mean.usual_and_ratio(parts)
     effects, errors = np.array([usual, usual * (ratio - 1)]) * is_ordinary, observed + offset - usual * ratio
-    contrast, stations_contrast = Contrast.fit(
-        level, stations.xyz_km, scores.values, folds.hidden, (fold, station), effects, errors, group
-    )
+    rows = Hidden(fold, station, mean.usual_and_scores(parts)[1], effects, errors)
+    contrast, stations_contrast = Contrast.fit(level, stations.xyz_km, contrasted, folds.hidden, rows)
     mean, parts = replace(mean, contrast=contrast), replace(parts, stations_contrast=stations_contrast)
     trees, estimate = _fit_trees(mean, parts, observed, is_ordinary, group, fold * len(stations) + station)
 
@@ -93,7 +95,7 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     # A few stations cannot show that a feature has no effect, so every feature then counts for something.
     unlearned = FEW_STATIONS / len(stations)
     doubt = Doubt(
-        LEAST_DOUBT + unlearned / np.sqrt(max(features, 1)) + 2 * importance / relative_error,
+        LEAST_DOUBT + unlearned / np.sqrt(max(features, 1)) + importance / POWER / relative_error,
         LEAST_DOUBT + np.abs(slopes) * surprise[:, is_ordinary].std(axis=1) / relative_error,
     )
     drivers = error_drivers(parts, shifted[None])[:, 0]
@@ -139,11 +141,12 @@ def _sites(
     relative: Relative,
     types: tuple[str, ...],
 ) -> Sites:
-    sampling_variance = means / 4 * noises * (1 / panel.seen.sum(axis=0) - 1 / len(panel.times))
+    roots = means**POWER
+    sampling_variance = (POWER * roots) ** 2 * noises * (1 / panel.seen.sum(axis=0) - 1 / len(panel.times))
     restlessness = noises**RESTLESSNESS_POWER
     return Sites(
         panel.stations.xyz_km,
-        np.sqrt(means),
+        roots,
         sampling_variance,
         restlessness / restlessness.mean(),
         traits.T,
