@@ -18,7 +18,7 @@ from airq_assets.config import POLLUTANTS, Evaluation, Model
 from airq_assets.evaluation.cross_validation import cross_validate
 from airq_assets.evaluation.groupings import THIRDS
 from airq_assets.evaluation.metrics import score
-from airq_assets.evaluation.station_table import read_station_table
+from airq_assets.evaluation.station_table import StationTable, read_station_table
 
 HEADINGS = (
     *("table", "folds", "method", "RMSE", "less kriging (95% interval)", "R²", "slope"),
@@ -26,14 +26,18 @@ HEADINGS = (
 )
 
 
+def read_table(path: Path, fold_column: str | None = None) -> StationTable:
+    target = next(name for name in pq.read_schema(path).names if name in POLLUTANTS)
+    return read_station_table(path, target, fold_column)
+
+
 def lines(path: Path, fold_column: str, recipes: list[str]) -> list[tuple[str, ...]]:
     """The time is that of all methods together. Thirds are of the predicted value and of distance."""
-    target = next(name for name in pq.read_schema(path).names if name in POLLUTANTS)
-    data = read_station_table(path, target, fold_column)
+    data = read_table(path, fold_column)
     wall, cpu = time.perf_counter(), time.process_time()
     predictions = cross_validate(data.readings, data.predictors, recipes, Evaluation(), data.folds)
     seconds = f"{time.perf_counter() - wall:.0f} ({time.process_time() - cpu:.0f})"
-    metrics = score(predictions, target)
+    metrics = score(predictions, data.target)
     thirds = pd.concat(metrics.breakdowns[name] for name in ("predicted_third", "distance_third"))
     coverage = thirds[thirds["group"].isin(THIRDS)].groupby("method")["coverage"]
     return [

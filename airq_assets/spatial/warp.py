@@ -25,6 +25,8 @@ GAP_KERNEL, GAP_NOISE = 1 + np.exp(-TABLE_KM / 300), 0.05
 INDEPENDENT_SHARE, MOST_INDEPENDENT = 0.2, 100
 """Of the times. Weather lasts for days, and no length of record should outweigh the smoothness of the shifts."""
 KERNELS = np.vstack([SCALES, np.ones_like(TABLE_KM)])
+MOST_SQUEEZE = 0.7
+"""The share of their distance that two towns may lose. At 1, the map would fold over."""
 SHIFT_DOUBT = 0.7
 """The deviation of the logarithms that stand for shifts, which keeps them within the bounds of `most_likely`."""
 
@@ -49,10 +51,12 @@ class Warp:
         matters = variances > 0.01 * SHIFT_KERNEL[0]
         variances, patterns = variances[matters], patterns[:, matters] * np.sqrt(variances[matters]) / SHIFT_DOUBT
         noises = diagonals(np.array([np.ones(len(towns_km)), 1 / counts.mean(axis=0)]))[:, None]
-        terms: list[Term] = [_Shifted(towns_km, patterns), Mixture(noises, np.array([0.01, 0.05]), 0.1)]
+        shifted = _Shifted(towns_km, patterns)
+        terms: list[Term] = [shifted, Mixture(noises, np.array([0.01, 0.05]), 0.1)]
         count = min(INDEPENDENT_SHARE * len(weather), MOST_INDEPENDENT)
         parameters, _ = most_likely(terms, count / len(weather) * (weather.T @ weather)[None], np.array([count]))
-        return cls(towns_km, _amounts(parameters) / variances @ patterns.T)
+        share = MOST_SQUEEZE / max(_squeeze(towns_km, shifted.shifts_km(parameters)), MOST_SQUEEZE)
+        return cls(towns_km, share * _amounts(parameters) / variances @ patterns.T)
 
     def __call__(self, places: Places, summation: Summation = sum_exactly) -> Places:
         if not len(self.towns_km):
@@ -81,6 +85,12 @@ def _weather(xyz_km: np.ndarray, values: np.ndarray, seen: np.ndarray) -> np.nda
     return values / (values.std() + 1e-9)
 
 
+def _squeeze(xyz_km: np.ndarray, shifts_km: np.ndarray) -> float:
+    """The largest share of their distance that two places lose, along the line between them."""
+    apart = xyz_km[:, None] - xyz_km
+    return (np.vecdot(apart, shifts_km - shifts_km[:, None]) / (np.vecdot(apart, apart) + 1e-9)).max()
+
+
 def _amounts(parameters: np.ndarray) -> np.ndarray:
     """Of each pattern, to the north and to the east."""
     return np.log(parameters[len(KERNELS) :]).reshape(2, -1)
@@ -97,8 +107,11 @@ class _Shifted:
         self.usual = np.r_[np.full(len(SCALES), 0.04), 0.3, unshifted]
         self.firmness: np.ndarray | float = np.r_[np.full(len(KERNELS), 0.1), unshifted / SHIFT_DOUBT**2]
 
+    def shifts_km(self, parameters: np.ndarray) -> np.ndarray:
+        return np.einsum("at,atx->tx", _amounts(parameters) @ self._patterns.T, self._axes)
+
     def matrices(self, parameters: np.ndarray) -> np.ndarray:
-        self._moved = self._xyz_km + np.einsum("at,atx->tx", _amounts(parameters) @ self._patterns.T, self._axes)
+        self._moved = self._xyz_km + self.shifts_km(parameters)
         self._kernel = parameters[: len(KERNELS)] @ KERNELS
         return kernel_matrices([self._kernel], self._moved, self._moved)
 
