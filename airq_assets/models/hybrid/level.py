@@ -24,8 +24,6 @@ PLAIN_SHARE, PLAIN_SHARE_DOUBT = 0.35, 0.2
 NOISE_SHARE = 0.5
 """The likelihood's noise is inflated by a few odd stations. Half of it estimates the others better."""
 VARIANCE_KM = np.array([3.0, 10, 30, 100])
-LEAST_ROOT = 0.25
-"""Of the mean root. Air without any of the pollutant has about this, from the offset."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Level:
 
     def with_own_score(self, scores: np.ndarray, root: np.ndarray) -> np.ndarray:
         """Static scores, followed by the level's own. `root` is without the increment of a station's type."""
-        return np.vstack([scores, np.log(np.maximum(root / self.mean_root, LEAST_ROOT))])
+        return np.vstack([scores, root / self.mean_root - 1])
 
 
 def fit_level(sites: Sites, local: np.ndarray, folds: np.ndarray) -> tuple[Level, np.ndarray]:
