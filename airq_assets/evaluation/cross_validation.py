@@ -23,7 +23,7 @@ MOST_FOLDS_AT_ONCE = 4
 """Each fold in progress holds its own copy of the training rows."""
 MOST_PAIRS_AT_ONCE = 10**8
 """Of stations, over the folds in progress. A fit holds about 20 bytes for each."""
-SMALL_NETWORK, MOST_ROWS_TO_COPY = 300, 200_000
+MOST_STATIONS_FOR_PROCESSES, MOST_ROWS_TO_COPY = 300, 200_000
 FEWEST_FOLDS_FOR_PROCESSES = 10
 """Starting a process takes as long as a few fits."""
 FIRST_COLUMNS = ["station_id", "date", "scheme", "method", "observed", "predicted", "lower", "upper"]
@@ -65,7 +65,7 @@ def held_out(
     stations = readings["station_id"].nunique()
     at_once = min(cpu_count(), MOST_FOLDS_AT_ONCE, max(MOST_PAIRS_AT_ONCE // max(stations, 1) ** 2, 1))
     # On a small network a fit is many tiny steps, which hold Python's lock. Only processes then use every core.
-    is_small = stations <= SMALL_NETWORK and len(readings) <= MOST_ROWS_TO_COPY
+    is_small = stations <= MOST_STATIONS_FOR_PROCESSES and len(readings) <= MOST_ROWS_TO_COPY
     pays_for_processes = is_small and bool(methods) and sum(map(len, rounds.values())) >= FEWEST_FOLDS_FOR_PROCESSES
     pool = Parallel(
         at_once, prefer="processes" if pays_for_processes else "threads",

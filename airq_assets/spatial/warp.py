@@ -18,7 +18,7 @@ SHIFTS_KM, REACHES_KM = np.array([50.0, 25, 8]), np.array([500.0, 170, 55])
 SHIFT_KERNEL = SHIFTS_KM**2 @ np.exp(-((TABLE_KM / REACHES_KM[:, None]) ** 2) / 2)
 """The covariance of the shifts before any reading is seen: at each reach, distances may change by about a seventh."""
 TOWN_KM, FEWEST_TOWNS, MOST_TOWNS = 25.0, 10, 500
-FEWEST_TIMES, SEASON_TIMES = 10, 31
+FEWEST_TIMES, SLOW_TIMES = 10, 31
 LEAST_SEEN = 0.7
 """The share of the times at which a town must report. The gaps of others would be filled with mere interpolation."""
 GAP_KERNEL, GAP_NOISE = 1 + np.exp(-TABLE_KM / 300), 0.05
@@ -77,11 +77,11 @@ def _towns(xyz_km: np.ndarray) -> np.ndarray:
 
 
 def _weather(xyz_km: np.ndarray, values: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Standardised, with gaps filled. The seasons are taken out, since a whole year shows them only once."""
+    """Standardised, with gaps filled. Slow changes are taken out, since a record shows too few of them."""
     from scipy.ndimage import uniform_filter1d
 
     values = KrigingSystem.of(GAP_KERNEL, xyz_km, GAP_NOISE).complete(values[:, None], seen)[:, 0]
-    values -= uniform_filter1d(values, SEASON_TIMES, axis=0)
+    values -= uniform_filter1d(values, SLOW_TIMES, axis=0)
     return values / (values.std() + 1e-9)
 
 

@@ -37,6 +37,13 @@ def test_a_ridge_moves_its_sides_apart_despite_gaps():
     assert km_across(warp, RIDGE) > 1.3 * max(km_across(warp, RIDGE - 2), km_across(warp, RIDGE + 2))
 
 
+def test_two_sides_that_each_move_as_one_are_not_folded_up():
+    places = scattered(100)
+    sides = np.random.default_rng(0).normal(size=(300, 2))[:, (places.longitude > RIDGE).astype(int)]
+    moved = Warp.fit(places.xyz_km, sides + 0.2 * weather(places, 300))(places)
+    assert 0.2 < (pdist(moved.xyz_km) / pdist(places.xyz_km)).min() < 0.4
+
+
 @pytest.mark.parametrize("east", [0, 170])
 def test_even_weather_keeps_the_maps_shape_even_across_the_date_line(east):
     places = scattered(100, east=east)

@@ -31,11 +31,11 @@ class Conditions:
         means, noises = self._means_and_noises(stations, lasting)
         ratios = (panel.values + model.mean.offset) / means - 1 - effect
         (totals,) = sum_exactly([model.relative.sum()], model.lasting.xyz_km, stations)
-        traits = model.relative.traits(lasting.values, totals)
+        traits = self._with_types(model.relative.traits(lasting.values, totals), stations)
         self._warped_km = model.covariance.warp(stations).xyz_km
         fields = emphasised(ratios[None], means / model.station_means.mean()).swapaxes(0, 1)
         system = model.covariance.system(self._warped_km, traits, noises)
-        weights = np.vstack(system.weights(fields, seen).swapaxes(0, 1))
+        weights = np.concatenate(system.weights(fields, seen).swapaxes(0, 1))
         self._sums = [
             KernelSum(model.covariance.kernel, weights),
             model.covariance.slopes.sum(weights, traits),
@@ -49,7 +49,7 @@ class Conditions:
         departures = model.changing.departures(places, panel.times, self._predictors)
         traits, root, increment, stations_contrast, lasting_closeness = self._lasting_fields(places, lasting, summation)
         shared, slopes, closeness = summation(self._sums, self._warped_km, model.covariance.warp(places, summation))
-        shared += model.covariance.slopes.effect(slopes, traits)
+        shared += model.covariance.slopes.effect(slopes, self._with_types(traits, places))
         return Parts(
             lasting,
             traits,
@@ -82,6 +82,9 @@ class Conditions:
             kriged[1:],
             close[0],
         )
+
+    def _with_types(self, traits: np.ndarray, places: Places) -> np.ndarray:
+        return np.vstack([traits, type_indicators(places, self._model.types).T], dtype=traits.dtype)
 
     def _completed(self, departures: np.ndarray, places: Places, summation: Summation) -> Scores:
         xyz_km = self._panel.stations.xyz_km

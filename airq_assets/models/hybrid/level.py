@@ -37,6 +37,7 @@ class Level:
     """With `PLAIN_KERNEL`, the rest of it. A row for a small network, and none for a large one."""
     noises: np.ndarray
     mean_root: float
+    """Of the stations, without their increments."""
     intercept: float
     slopes: np.ndarray
     increments: np.ndarray
@@ -54,6 +55,10 @@ class Level:
 
     def from_root(self, root: np.ndarray, closeness: np.ndarray) -> np.ndarray:
         return np.maximum(root, 0) ** (1 / POWER) + broken_line(remoteness(closeness), np.log(VARIANCE_KM), self.losses)
+
+    def usual_increments(self) -> np.ndarray:
+        """What each type of station adds to the mean level."""
+        return np.maximum(self.mean_root + self.increments, 0) ** (1 / POWER) - self.mean_root ** (1 / POWER)
 
     def with_own_score(self, scores: np.ndarray, root: np.ndarray) -> np.ndarray:
         """Static scores, followed by the level's own. `root` is without the increment of a station's type."""
@@ -127,6 +132,7 @@ class _Process:
     def level(self) -> Level:
         prior, sites = self._prior, self._sites
         weights = self._system.precision @ (sites.roots - prior.mean)
+        increments = FREE * weights @ sites.types
         on_factor = prior.likeness[0] * weights @ self._factor
         variogram = self._kernel[0] - np.interp(VARIANCE_KM, TABLE_KM, self._kernel)
         curvature = (1 / POWER) * (1 / POWER - 1) * prior.mean ** (1 / POWER - 2)
@@ -137,10 +143,10 @@ class _Process:
             self._regional.sum(weights[None], sites.traits.T).weights,
             np.empty((0, len(weights))),
             self._noises,
-            prior.mean,
+            max(prior.mean - (sites.types @ increments).mean(), sites.roots.min()),
             prior.mean + FREE * weights.sum(),
             prior.slopes * (weights @ sites.traits),
-            FREE * weights @ sites.types,
+            increments,
             self._inverse_scales,
             self._centres,
             np.linalg.solve(self._factor[self._pivots].T, on_factor),

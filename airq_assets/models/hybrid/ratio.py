@@ -45,13 +45,14 @@ class RatioCovariance:
     """All distances here are those after it."""
     kernel: np.ndarray
     slopes: VaryingSlopes
-    """The day's ratio may slope along static features, as between valley and hill or town and country."""
+    """The day's ratio may slope along static features, as between valley and hill or town and country, and
+    along each type of station, so that a kerb's weekdays are not spread over homes. Traits end with the types."""
     usual_noise: float
     noises: np.ndarray
     """Each station's own, so that an erratic monitor counts for less."""
 
     @classmethod
-    def fit(cls, stations: Places, ratios: np.ndarray, traits: np.ndarray) -> Self:
+    def fit(cls, stations: Places, ratios: np.ndarray, traits: np.ndarray, types: np.ndarray) -> Self:
         # Ratios have a long upper tail. Their logarithms suit a Gaussian likelihood, and give the same correlations.
         logarithms = np.log1p(np.maximum(ratios, -0.9))
         logarithms -= np.nanmean(logarithms, axis=0)
@@ -63,18 +64,20 @@ class RatioCovariance:
         usual = np.append(np.full(len(SCALES), 0.04), [0.3, 0.1])
         mixture = Mixture(np.array([*bases, diagonals(np.ones(rows.shape))]), usual, 0.1)
 
-        def fit_with(sloped: np.ndarray) -> list[np.ndarray]:
+        sloped, of_types, traits = np.arange(len(traits)), np.arange(-len(types), 0), np.vstack([traits, types])
+
+        def fit_with(features: np.ndarray) -> list[np.ndarray]:
+            sloped = np.r_[features, of_types]
             slopes = Slopes(traits[sloped].T[rows], np.full(len(sloped), 0.003), 0.1, correlation)
             return most_likely([mixture, slopes], scatter, counts)
 
-        sloped = np.arange(len(traits))
         if len(sloped) > MOST_SLOPES:
-            sloped = np.argsort(-fit_with(sloped)[1])[:MOST_SLOPES]
+            sloped = np.argsort(-fit_with(sloped)[1][sloped])[:MOST_SLOPES]
         weights, slope_variances = (variance * part for part in fit_with(sloped))
         noise = weights[-1] + LEAST_NOISE * variance
         kernel = weights[:-2] @ SCALES + weights[-2]
         kernel += (kernel[0] - np.interp(EPISODE_KM, TABLE_KM, kernel)) * EPISODE_KERNEL
-        slopes = VaryingSlopes(SLOPE_KERNEL, sloped, slope_variances)
+        slopes = VaryingSlopes(SLOPE_KERNEL, np.r_[sloped, of_types], slope_variances)
         alike = cls(warp, kernel, slopes, noise, np.full(len(xyz_km), noise))
         return replace(alike, noises=alike._own_noises(stations, ratios, traits))
 

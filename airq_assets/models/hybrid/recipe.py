@@ -8,7 +8,6 @@ import pandas as pd
 from airq_assets.features.predictors import Predictors
 from airq_assets.models.hybrid.conditions import Conditions, prediction_from
 from airq_assets.models.hybrid.explanation import explanation_from
-from airq_assets.models.hybrid.level import POWER
 from airq_assets.models.hybrid.model import Model, Parts
 from airq_assets.models.hybrid.training import train
 from airq_assets.models.panel import Panel
@@ -48,12 +47,10 @@ class Hybrid(DataRecipe):
 
     def summary(self) -> dict[str, object]:
         model = self.state
-        usual = model.station_means.mean()
-        increments = (usual**POWER + model.mean.level.increments) ** (1 / POWER) - usual
         return {
             "level": model.mapped_level,
             "stations": len(model.station_ids),
-            "increments": dict(zip(model.types, increments.round(2).tolist(), strict=True)),
+            "increments": dict(zip(model.types, model.mean.level.usual_increments().round(2).tolist(), strict=True)),
             "static_features": [feature.name for feature in model.lasting.features],
             "changing_features": [feature.name for feature in model.changing.features],
             "trees": len(model.mean.trees.leaves),

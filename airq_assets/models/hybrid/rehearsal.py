@@ -12,7 +12,8 @@ from airq_assets.spatial.kriging import KrigingSystem
 from airq_assets.spatial.places import Places
 
 FOLDS = 10
-WANTED_ROWS = 300_000
+WANTED_ROWS, MOST_VALUES = 300_000, 2_000_000
+"""Memory follows the values, of which a row has one for each changing feature."""
 FEWEST_ROUNDS, MOST_ROUNDS = 100, 2500
 THINNED_SHARE, SILENT_SHARE = 0.06, 0.06
 """Of the rounds: those in which few monitors report, and those in which none does."""
@@ -45,11 +46,12 @@ class Rounds:
     station: np.ndarray
 
     @classmethod
-    def draw(cls, seen: np.ndarray, folds: Folds) -> Self:
+    def draw(cls, seen: np.ndarray, folds: Folds, features: int) -> Self:
         rng = np.random.default_rng(0)
         rows = seen.astype(np.float32) @ folds.hidden.T
         cases = rng.permutation(np.argwhere(rows))
-        count = int(np.clip(WANTED_ROWS / rows[rows > 0].mean(), FEWEST_ROUNDS, MOST_ROUNDS))
+        wanted = min(WANTED_ROWS, MOST_VALUES / max(features, 1))
+        count = int(np.clip(wanted / rows[rows > 0].mean(), FEWEST_ROUNDS, MOST_ROUNDS))
         time, fold = np.resize(cases, (min(count, max(len(cases), FEWEST_ROUNDS)), 2)).T
         progress = np.linspace(0, 1, len(time))
         kept = np.where(progress < THINNED_SHARE, 10 ** rng.uniform(-2, -0.5, len(time)), 1)

@@ -43,20 +43,20 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     relative = Relative.fit(stations, scores.values[:features], means**POWER)
     traits = relative.of_training(stations, scores.values).astype(float)
     tamed = traits[: len(traits) - features]
-    covariance = RatioCovariance.fit(stations, ratios, tamed)
     types, mapped_level = _types(stations.station_type)
+    covariance = RatioCovariance.fit(stations, ratios, tamed, type_indicators(stations, types).T)
     sites = _sites(panel, means, covariance.noises, traits, tamed, relative, types)
     level, hidden_roots = fit_level(sites, relative.own_rows, folds.hidden)
 
     # From here on, a row is a reading that was hidden in one round of the rehearsal.
-    rounds = Rounds.draw(panel.seen, folds)
+    rounds = Rounds.draw(panel.seen, folds, len(changing.features))
     time, fold, station = rounds.time[rounds.round], rounds.fold[rounds.round], rounds.station
     is_ordinary, group = rounds.is_ordinary[rounds.round], folds.block_fold[station]
     has_readings = np.count_nonzero(rounds.is_known, axis=1)[rounds.round] > 0
     departures = _departures(changing, panel, rounds, predictors)
     own = Scores(*(array[:, None, rounds.round, station] for array in (departures.values, departures.unknown)))
     warped = covariance.warp(stations)
-    system = covariance.system(warped.xyz_km, traits, covariance.noises)
+    system = covariance.system(warped.xyz_km, np.vstack([traits, sites.types.T]), covariance.noises)
     fields = emphasised(np.concatenate([ratios[None, rounds.time], departures.values]), means / means.mean())
     kriged = without_emphasis(rounds.kriged(system, fields))
     del system, fields  # A large network cannot spare the memory for two.

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from airq_assets.models.hybrid.closeness import Summation
-from airq_assets.spatial.kernel_sums import sum_exactly, sum_quickly
+from airq_assets.spatial.kernel_sums import Summation, sum_exactly, sum_quickly
 from airq_assets.spatial.places import Places
 
 CELLS_AT_ONCE = 1_000_000
