@@ -105,6 +105,18 @@ def test_an_erratic_monitor_counts_for_less():
     )
 
 
+def test_a_few_stations_learn_from_their_days_how_the_level_follows_a_predictor(monkeypatch):
+    table, rng = pd.concat([monitors(3, 60), monitors(60, 60, seed=1)], ignore_index=True), np.random.default_rng(0)
+    station = pd.factorize(table["station_id"])[0]
+    column = np.r_[0.9, 1, 1.1, rng.uniform(0.7, 1.3, 60)][station] * rng.lognormal(0, 0.2, len(table))
+    table = table.assign(column=column, value=30 * column * rng.normal(1, 0.05, len(table)))
+    predictors, readings, elsewhere = TablePredictors.from_columns(table, ["column"]), table[:180], table[180:]
+    prediction = predict_rows(Hybrid().fit(readings, predictors), elsewhere, readings, predictors)
+    monkeypatch.setattr("airq_assets.models.hybrid.expected_slopes.SMALL_NETWORK", 0)
+    without = predict_rows(Hybrid().fit(readings, predictors), elsewhere, readings, predictors)
+    assert rmse(prediction, elsewhere) < 0.95 * rmse(without, elsewhere)
+
+
 def test_useless_predictors_outnumbering_the_stations_do_no_harm():
     table = pd.concat([monitors(12), ELSEWHERE], ignore_index=True)
     rng, station = np.random.default_rng(0), pd.factorize(table["station_id"])[0]

@@ -69,13 +69,20 @@ class ChangingInputs:
         departures = cls(*parts, np.zeros(len(usual))).departures(panel.stations, times, predictors)[:, seen]
         return cls(*parts, np.nansum(departures, axis=1) / np.maximum(np.isfinite(departures).sum(axis=1), 1))
 
+    def usual_scores(self, places: Places, predictors: Predictors) -> list[dict[Feature, np.ndarray]]:
+        """For each feature, its usual view, if any, on the feature's own scale."""
+        return [
+            {view: scaling(_sample(predictors, view, places)) for view in usual}
+            for scaling, usual in zip(self.scalings, self.usual, strict=True)
+        ]
+
     def departures(self, places: Places, times: np.ndarray, predictors: Predictors) -> np.ndarray:
         """Shape (features, times, places), with NaN where missing."""
         result = np.empty((len(self.features), len(times), len(places)))
         for row, feature, scaling, usual, centre in zip(
-            result, self.features, self.scalings, self.usual, self.centres, strict=True
+            result, self.features, self.scalings, self.usual_scores(places, predictors), self.centres, strict=True
         ):
-            expected = sum((scaling(_sample(predictors, view, places)) for view in usual), centre)
+            expected = sum(usual.values(), centre)
             np.subtract(scaling(_sample(predictors, feature, places, times)), expected, out=row)
         return result
 

@@ -65,11 +65,17 @@ class Level:
         return np.vstack([scores, root / self.mean_root - 1])
 
 
-def fit_level(sites: Sites, local: np.ndarray, folds: np.ndarray) -> tuple[Level, np.ndarray]:
+def fit_level(sites: Sites, local: np.ndarray, folds: np.ndarray, expected: np.ndarray) -> tuple[Level, np.ndarray]:
     """The level, and the roots that it gives each station while each row of `folds` hides its stations.
 
-    `local` are the rows of `sites.local` among a place's traits.
+    `local` are the rows of `sites.local` among a place's traits. The slopes are learned as departures from `expected`.
     """
+    effect = sites.traits @ expected
+    level, held_out = _fit(replace(sites, roots=sites.roots - effect), local, folds)
+    return replace(level, slopes=level.slopes + expected), held_out + effect
+
+
+def _fit(sites: Sites, local: np.ndarray, folds: np.ndarray) -> tuple[Level, np.ndarray]:
     process = _Process(Prior.fit(sites), sites, local)
     if len(sites.roots) >= SMALL_NETWORK:
         return process.level(), process.without(folds)
@@ -143,7 +149,7 @@ class _Process:
             self._regional.sum(weights[None], sites.traits.T).weights,
             np.empty((0, len(weights))),
             self._noises,
-            max(prior.mean - (sites.types @ increments).mean(), sites.roots.min()),
+            max(prior.mean - (sites.types @ increments).mean(), sites.roots.min(), prior.mean / 10),
             prior.mean + FREE * weights.sum(),
             prior.slopes * (weights @ sites.traits),
             increments,

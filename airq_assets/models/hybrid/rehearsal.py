@@ -13,7 +13,7 @@ from airq_assets.spatial.places import Places
 
 FOLDS = 10
 WANTED_ROWS, MOST_VALUES = 300_000, 2_000_000
-"""Memory follows the values, of which a row has one for each changing feature."""
+"""Memory follows the values, of which a row has one for each feature."""
 FEWEST_ROUNDS, MOST_ROUNDS = 100, 2500
 THINNED_SHARE, SILENT_SHARE = 0.06, 0.06
 """Of the rounds: those in which few monitors report, and those in which none does."""

@@ -11,6 +11,7 @@ from airq_assets.learning.ridge import ridge
 from airq_assets.learning.trees import Trees
 from airq_assets.models.hybrid.closeness import remoteness
 from airq_assets.models.hybrid.contrast import Contrast, Hidden
+from airq_assets.models.hybrid.expected_slopes import expected_slopes
 from airq_assets.models.hybrid.inputs import ChangingInputs, LastingInputs, Scores, complete_departures
 from airq_assets.models.hybrid.level import POWER, Level, fit_level, type_indicators
 from airq_assets.models.hybrid.level_prior import Sites
@@ -46,10 +47,11 @@ def train(panel: Panel, predictors: Predictors) -> Model:
     types, mapped_level = _types(stations.station_type)
     covariance = RatioCovariance.fit(stations, ratios, tamed, type_indicators(stations, types).T)
     sites = _sites(panel, means, covariance.noises, traits, tamed, relative, types)
-    level, hidden_roots = fit_level(sites, relative.own_rows, folds.hidden)
+    expected = np.r_[np.zeros(len(relative.features)), expected_slopes(panel, ratios, lasting, changing, predictors)]
+    level, hidden_roots = fit_level(sites, relative.own_rows, folds.hidden, POWER * sites.roots.mean() * expected)
 
     # From here on, a row is a reading that was hidden in one round of the rehearsal.
-    rounds = Rounds.draw(panel.seen, folds, len(changing.features))
+    rounds = Rounds.draw(panel.seen, folds, features + len(changing.features))
     time, fold, station = rounds.time[rounds.round], rounds.fold[rounds.round], rounds.station
     is_ordinary, group = rounds.is_ordinary[rounds.round], folds.block_fold[station]
     has_readings = np.count_nonzero(rounds.is_known, axis=1)[rounds.round] > 0
