@@ -117,6 +117,17 @@ def test_a_few_stations_learn_from_their_days_how_the_level_follows_a_predictor(
     assert rmse(prediction, elsewhere) < 0.95 * rmse(without, elsewhere)
 
 
+def test_a_predictor_that_changes_only_by_rounding_gets_no_slope_from_the_days():
+    table = pd.concat([monitors(12), ELSEWHERE], ignore_index=True)
+    lasting = np.random.default_rng(0).normal(size=72)[pd.factorize(table["station_id"])[0]]
+    predictors = TablePredictors.from_columns(table.assign(height=lasting + 1e-6 * table["value"]), ["height"])
+    errors = [
+        rmse(predict_rows(recipe().fit(monitors(12), predictors), ELSEWHERE, monitors(12), predictors), ELSEWHERE)
+        for recipe in (Hybrid, Kriging)
+    ]
+    assert errors[0] < 1.2 * errors[1]
+
+
 def test_useless_predictors_outnumbering_the_stations_do_no_harm():
     table = pd.concat([monitors(12), ELSEWHERE], ignore_index=True)
     rng, station = np.random.default_rng(0), pd.factorize(table["station_id"])[0]

@@ -12,6 +12,9 @@ from airq_assets.models.hybrid.inputs import SCALING_TIMES, ChangingInputs, Last
 from airq_assets.models.hybrid.level_prior import SMALL_NETWORK
 from airq_assets.models.panel import Panel, evenly_spaced
 
+LEAST_SWING = 0.1
+"""In standard scores. A feature that moves less than this at a station says little about the gaps between stations."""
+
 
 def expected_slopes(
     panel: Panel, ratios: np.ndarray, lasting: LastingInputs, changing: ChangingInputs, predictors: Predictors
@@ -26,6 +29,7 @@ def expected_slopes(
     # What all stations share at a time is left out, or cold winters would pass for an effect of cold places.
     columns = np.nan_to_num(_centred(_centred(departures, 1), 2))[:, seen]
     slopes = ridge(columns, _centred(ratios[chosen], 0)[seen], np.ones(seen.sum()), np.nonzero(seen)[1])
+    slopes *= columns.var(axis=1) / (columns.var(axis=1) + LEAST_SWING**2)
     for slope, usual in zip(slopes, changing.usual_scores(stations, predictors), strict=True):
         for feature, daily_scores in usual.items():
             if feature in lasting.features:
